@@ -1,0 +1,1 @@
+"""Hands tasks to people, by push and by pull."""
