@@ -1,0 +1,1 @@
+"""Benchmarks of Taskbus and of what it is compared with."""

@@ -1,0 +1,1 @@
+"""The systems that Taskbus is compared with."""

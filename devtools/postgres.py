@@ -1,0 +1,66 @@
+"""A real, throwaway PostgreSQL server."""
+
+import os
+import pwd
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+from unittest.mock import patch
+
+from devtools.programs import conda_program
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def temporary_postgres(settings: Mapping[str, str] | None = None) -> Iterator[str]:
+    """Yields the URL of an empty database, as durable as PostgreSQL is by default."""
+    programs = _programs()
+    # /tmp is often held in memory, where fsync is free and would flatter a benchmark.
+    with tempfile.TemporaryDirectory(prefix="taskbus-postgres-", dir="/var/tmp") as name:
+        folder = Path(name)
+        account: dict[str, Any] = {}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            nobody = pwd.getpwnam("nobody")
+            account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+
+        def run(program: str, *arguments: str) -> None:
+            command = [str(programs / program), "--pgdata=data", *arguments]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **account)
+            if done.returncode:
+                log = folder / "log"
+                raise RuntimeError(
+                    f"{program} failed: {done.stderr}{log.read_text() if log.exists() else ''}"
+                )
+
+        port, password = free_port(), token_hex(16)
+        (folder / "password").write_text(password)
+        (folder / "password").chmod(0o644)  # For `nobody`; the folder keeps other users out.
+        login = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256"]
+        run("initdb", *login, "--encoding=UTF8", "--locale=C", "--no-sync")
+        address = {"listen_addresses": "127.0.0.1", "port": str(port), "unix_socket_directories": ""}
+        with (folder / "data/postgresql.conf").open("a") as conf:
+            for setting, value in {**address, **(settings or {})}.items():
+                print(setting, "= '" + value.replace("'", "''") + "'", file=conf)
+        try:
+            run("pg_ctl", "start", "--log=log")
+            yield f"postgresql://postgres:{password}@127.0.0.1:{port}/postgres"
+        finally:
+            if (folder / "data/postmaster.pid").exists():
+                run("pg_ctl", "stop", "--mode=immediate")
+
+
+def _programs() -> Path:
+    # Root's own cache is usually closed to `nobody`, and the programs cannot be copied out of it,
+    # because their paths are compiled in. So root installs them in the system's cache.
+    with patch.dict(os.environ, {"XDG_CACHE_HOME": "/var/cache"} if os.geteuid() == 0 else {}):
+        return conda_program("postgresql=18", "postgres").parent
