@@ -12,7 +12,7 @@ from secrets import token_hex
 from typing import Any
 from unittest.mock import patch
 
-from devtools.programs import conda_program
+from taskbus.runtime.programs import conda_program
 
 
 def free_port() -> int:

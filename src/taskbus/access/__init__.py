@@ -1,0 +1,1 @@
+"""Keys, worker tokens and assignment ids: everything that proves who may act."""

@@ -1,0 +1,37 @@
+"""Worker tokens: JWTs that carry the worker's token epoch, which Redis compares on every call."""
+
+from typing import NamedTuple
+
+import jwt
+
+from taskbus.access.signing import WorkspaceSecrets
+from taskbus.model.errors import TaskbusError
+
+TOKEN_PREFIX = "tbw_"
+_ALGORITHM = "HS256"
+
+
+class TokenClaims(NamedTuple):
+    workspace: str
+    worker_id: str
+    epoch: str
+    expires_at: float
+
+
+def write_token(claims: TokenClaims, secret: bytes) -> str:
+    payload = {"sub": claims.worker_id, "epoch": claims.epoch, "exp": claims.expires_at}
+    return TOKEN_PREFIX + jwt.encode(payload, secret, _ALGORITHM, headers={"kid": claims.workspace})
+
+
+async def read_token(token: str, secrets: WorkspaceSecrets) -> TokenClaims:
+    """Leaves the expiry to the caller, which checks it to the millisecond on every use."""
+    signed = token.removeprefix(TOKEN_PREFIX)
+    try:
+        workspace = jwt.get_unverified_header(signed).get("kid", "")
+        secret = await secrets.find(workspace)
+        if secret is None:
+            raise jwt.InvalidTokenError
+        payload = jwt.decode(signed, secret, [_ALGORITHM], options={"verify_exp": False})
+    except jwt.InvalidTokenError:
+        raise TaskbusError("unauthenticated", "The worker token is not valid") from None
+    return TokenClaims(workspace, payload["sub"], payload["epoch"], payload["exp"])

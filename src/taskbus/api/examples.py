@@ -1,0 +1,100 @@
+"""An example of each body, by the name of its schema. A test checks each against that schema."""
+
+from typing import Any
+
+_NOON = "2030-03-04T12:00:00Z"
+_LATER = "2030-03-04T12:15:00Z"
+_PACKAGE = {"scan": "https://files.example/invoice-1001.pdf"}
+_RESULT = {"total": 1250.5, "currency": "MXN"}
+_PROFILE = {"name": "Day shift, desk 1", "roles": ["keyer"], "branches": ["north"], "score": 80}
+_WORK = {"segmentId": "invoice-1001", "taskId": "invoice-1001", "queue": "default", "summary": "Invoice 1001"}
+_DRAFT = {"taskId": "invoice-1001", "roles": ["keyer"], "summary": "Invoice 1001", "workPackage": _PACKAGE}
+_HELD = {
+    **_WORK,
+    "assignmentId": "q8Zx3vJb0m",
+    "workerId": "keyer-1",
+    "assignedAt": _NOON,
+    "expiresAt": _LATER,
+}
+_ASSIGNMENT = {**_HELD, "workPackage": _PACKAGE, "resumed": False}
+_KEY = {"keyId": "3f9a1c07be42", "name": "scanner", "scope": "producer", "createdAt": _NOON}
+_QUEUE = {"priority": 10, "mode": "both", "paused": False, "leaseSeconds": 600, "maxAttempts": 5}
+_SEGMENT = {
+    **_WORK,
+    "cloneOf": None,
+    "status": "completed",
+    "roles": ["keyer"],
+    "branch": None,
+    "scoreAbove": None,
+    "workerBanList": [],
+    "workerId": "keyer-1",
+    "attempts": 0,
+    "reason": None,
+    "assignedAt": _NOON,
+    "expiresAt": None,
+    "completedAt": _LATER,
+    "workPackage": _PACKAGE,
+    "expected": None,
+    "result": _RESULT,
+    "finalResult": _RESULT,
+}
+_HEADING = {
+    "taskId": "invoice-1001",
+    "queue": "default",
+    "priority": 0,
+    "batchId": "march",
+    "reference": None,
+    "status": "completed",
+    "notBefore": None,
+    "dueAt": None,
+    "createdAt": _NOON,
+    "completedAt": _LATER,
+}
+
+EXAMPLES: dict[str, Any] = {
+    "TaskDraft": _DRAFT,
+    "BulkTasks": {
+        "tasks": [{"taskId": "invoice-1002", "roles": ["keyer"], "clones": {"count": 1, "scoreAbove": 70}}]
+    },
+    "TaskOutcomes": {"results": [{"taskId": "invoice-1002", "httpStatus": 201, "error": None}]},
+    "TaskPatch": {"priority": 50},
+    "Task": {**_HEADING, "segments": [_SEGMENT], "payloadsOmitted": False},
+    "Segment": _SEGMENT,
+    "SegmentPatch": {"roles": ["senior"], "ban": ["keyer-2"]},
+    "Preassignment": {"workerId": "keyer-1", "fallbackSeconds": 3600},
+    "Unassignment": {"reason": "End of shift"},
+    "Clones": {"count": 1, "roles": ["senior"]},
+    "Assignment": _ASSIGNMENT,
+    "WorkItem": {**_WORK, "priority": 0, "branch": None, "dueAt": None, "preassigned": False},
+    "Claim": {"segmentId": "invoice-1001"},
+    "Explanation": {"eligible": False, "reasons": ["role"]},
+    "Completion": {"result": _RESULT, "next": True},
+    "Completed": {"segmentId": "invoice-1000", "status": "completed", "next": _ASSIGNMENT},
+    "Release": {"ban": True, "reason": "I know this customer"},
+    "Failure": {"reason": "The scan is blank"},
+    "Ended": {"segmentId": "invoice-1001", "status": "queued"},
+    "Lease": {"expiresAt": _LATER, "preassignedWaiting": False},
+    "Profile": _PROFILE,
+    "ProfilePatch": {"score": 85},
+    "BulkWorkers": {"workers": [{"workerId": "keyer-1", **_PROFILE}]},
+    "WorkerOutcomes": {"results": [{"workerId": "keyer-1", "httpStatus": 200, "error": None}]},
+    "Worker": {
+        "workerId": "keyer-1",
+        **_PROFILE,
+        "taskIdentifiers": [],
+        "capacity": 1,
+        "active": True,
+        "assignments": [_HELD],
+        "preassigned": [],
+        "preassignedCount": 0,
+    },
+    "QueueSettings": _QUEUE,
+    "QueuePatch": {"paused": True},
+    "Queue": {"name": "invoices", **_QUEUE, "counts": {"queued": 120, "assigned": 4, "completed": 876}},
+    "TokenRequest": {"ttlSeconds": 28800},
+    "Token": {"token": "tbw_eyJhbGciOi", "expiresAt": _LATER},
+    "KeyDraft": {"scope": "producer", "name": "scanner"},
+    "Key": _KEY,
+    "NewKey": {**_KEY, "key": "tbk_default_5d41402abc"},
+    "Health": {"status": "ok"},
+}

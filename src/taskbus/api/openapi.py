@@ -1,0 +1,158 @@
+"""The OpenAPI document, derived from the routes and the model."""
+
+from collections import defaultdict
+from importlib.metadata import version
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
+
+import msgspec
+
+from taskbus.api.examples import EXAMPLES
+from taskbus.api.route import Content, Route
+from taskbus.model import limits
+from taskbus.model.base import Created, Page
+from taskbus.model.drafts import TaskDraft
+from taskbus.model.errors import STATUS_AND_TITLE, Code, Problem, TaskbusError
+from taskbus.model.workers import WorkerEntry
+
+Json = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{name}"
+_PATH_EXAMPLES = {
+    "queue": "invoices",
+    "workerId": "keyer-1",
+    "taskId": "invoice-1001",
+    "segmentId": "invoice-1001",
+}
+# These lists are decoded entry by entry, so the model declares their items as raw JSON.
+_BULK_ENTRIES = {("BulkTasks", "tasks"): TaskDraft, ("BulkWorkers", "workers"): WorkerEntry}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "For 24 hours, a repeat with this key gets the first answer and changes nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": limits.IDEMPOTENCY_KEY_LENGTH},
+}
+
+
+class _Schemas:
+    def __init__(self) -> None:
+        self.components: dict[str, Json] = {}
+
+    def of(self, kind: Any) -> Json:
+        (schema,), components = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+        self.components.update(components)
+        return schema
+
+    def json(self, kind: Any) -> Json:
+        if get_origin(kind) is Page:
+            example = {"items": [EXAMPLES[get_args(kind)[0].__name__]], "nextCursor": None}
+        else:
+            example = EXAMPLES[kind.__name__]
+        return {"application/json": {"schema": self.of(kind), "example": example}}
+
+
+def _parameters(route: Route) -> list[Json]:
+    parameters: list[Json] = []
+    if name := route.path_parameter:
+        example = {"example": _PATH_EXAMPLES[name]} if name in _PATH_EXAMPLES else {}
+        schema = {"type": "string", "minLength": 1}
+        parameters.append({"name": name, "in": "path", "required": True, "schema": schema, **example})
+    if route.query_type:
+        query = msgspec.json.schema(route.query_type)["$defs"][route.query_type.__name__]
+        for name, schema in query["properties"].items():
+            # A query has no null: an optional parameter is simply left out.
+            choices = [choice for choice in schema.pop("anyOf", ()) if choice != {"type": "null"}]
+            schema = {word: value for word, value in schema.items() if value is not None} | (
+                choices[0] if choices else {}
+            )
+            description = schema.pop("description", "")
+            required = name in query["required"]
+            parameters.append(
+                {
+                    "name": name,
+                    "in": "query",
+                    "required": required,
+                    "description": description,
+                    "schema": schema,
+                }
+            )
+    return [*parameters, _IDEMPOTENCY_KEY] if route.method == "POST" else parameters
+
+
+def _successes(route: Route, schemas: _Schemas) -> Json:
+    is_union = get_origin(route.reply_type) in (Union, UnionType)
+    responses: Json = {}
+    for kind in get_args(route.reply_type) if is_union else [route.reply_type]:
+        if kind is NoneType:
+            responses["204"] = {"description": "Nothing to show"}
+        elif get_origin(kind) is Created:
+            responses["201"] = {"description": "Created", "content": schemas.json(get_args(kind)[0])}
+        else:
+            content = {name: {} for name in route.media_types} if kind is Content else schemas.json(kind)
+            responses.setdefault("200", {"description": "Done", "content": {}})["content"].update(content)
+    return responses
+
+
+def _problems(route: Route, schemas: _Schemas) -> Json:
+    codes: list[Code] = ["unavailable", *route.refusals]
+    if route.scopes:
+        codes += ["malformed", "unauthenticated", "forbidden", "invalid"]
+    if route.path_parameter:
+        codes.append("not_found")
+    if route.method not in ("GET", "DELETE"):
+        codes.append("too_large")
+    examples: dict[int, Json] = defaultdict(dict)
+    for code in codes:
+        status, title = STATUS_AND_TITLE[code]
+        examples[status][code] = {"value": msgspec.to_builtins(TaskbusError(code, title).problem())}
+    return {
+        str(status): {
+            "description": " or ".join(f"`{code}`" for code in by_code),
+            "content": {"application/problem+json": {"schema": schemas.of(Problem), "examples": by_code}},
+        }
+        for status, by_code in sorted(examples.items())
+    }
+
+
+def _operation(route: Route, section: str, schemas: _Schemas) -> Json:
+    scopes = f"Scopes: {', '.join(sorted(route.scopes))}." if route.scopes else "Needs no key."
+    operation = {
+        "operationId": route.handler.__name__,
+        "tags": [section],
+        "summary": route.summary,
+        "description": f"{route.description}\n\n{scopes}".strip(),
+        "security": [{"bearer": []}] if route.scopes else [],
+        "parameters": _parameters(route),
+        "responses": _successes(route, schemas) | _problems(route, schemas),
+    }
+    if route.body_type:
+        required = any(field.required for field in msgspec.structs.fields(route.body_type))
+        operation["requestBody"] = {"required": required, "content": schemas.json(route.body_type)}
+    return operation
+
+
+def openapi_document(sections: dict[str, list[Route]]) -> Json:
+    schemas = _Schemas()
+    paths: dict[str, Json] = defaultdict(dict)
+    for section, routes in sections.items():
+        for route in routes:
+            paths[route.path][route.method.lower()] = _operation(route, section, schemas)
+    for (name, field), entry in _BULK_ENTRIES.items():
+        items = schemas.of(entry)
+        schemas.components[name]["properties"][field]["items"] = items
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Taskbus",
+            "version": version("taskbus"),
+            "description": "Hands tasks to people. Press **Authorize** and paste a key to try it.",
+        },
+        "tags": [{"name": section} for section in sections],
+        "paths": paths,
+        "components": {
+            "schemas": dict(sorted(schemas.components.items())),
+            "securitySchemes": {
+                "bearer": {"type": "http", "scheme": "bearer", "description": "A key or a worker token."}
+            },
+        },
+    }

@@ -1,0 +1,54 @@
+"""A route binds a path to a use case. The use case's annotations say what it takes and gives."""
+
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, get_type_hints
+
+import msgspec
+
+from taskbus.model.access import Scope
+from taskbus.model.errors import Code
+
+ADMINS: frozenset[Scope] = frozenset({"admin"})
+SUPERVISORS: frozenset[Scope] = ADMINS | {"supervisor"}
+PRODUCERS: frozenset[Scope] = SUPERVISORS | {"producer"}
+# A worker token passes only where the path names that worker, or one of their assignments.
+WORKERS: frozenset[Scope] = SUPERVISORS | {"worker"}
+PUBLIC: frozenset[Scope] = frozenset()
+
+
+class Content(NamedTuple):
+    """An answer that is not JSON of the model."""
+
+    media_type: str
+    body: bytes | AsyncIterator[bytes]
+    headers: Sequence[tuple[str, str]] = ()
+
+
+@dataclass
+class Route:
+    """The handler takes a `Call` (or `Backends`, if public), the path's id, then `query` and `body`."""
+
+    method: str
+    path: str
+    handler: Callable[..., Awaitable[Any]]
+    scopes: frozenset[Scope]
+    summary: str
+    description: str = ""
+    refusals: Sequence[Code] = ()
+    media_types: Sequence[str] = ()  # of a `Content` answer
+    path_parameter: str | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        hints = get_type_hints(self.handler)
+        parameter = re.search(r"{(\w+)}", self.path)
+        self.path_parameter = parameter[1] if parameter else None
+        self.query_type: Any = hints.get("query")
+        self.body_type: Any = hints.get("body")
+        self.reply_type: Any = hints["return"]
+        self.body_decoder = msgspec.json.Decoder(self.body_type or NoFields)
+
+
+class NoFields(msgspec.Struct, forbid_unknown_fields=True):
+    pass

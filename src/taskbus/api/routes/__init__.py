@@ -1,0 +1,13 @@
+"""The API's routes, by the section of the OpenAPI document that shows them."""
+
+from taskbus.api.routes import access, health, queues, segments, tasks, work, workers
+
+SECTIONS = {
+    "Tasks": tasks.ROUTES,
+    "Work": work.ROUTES,
+    "Segments": segments.ROUTES,
+    "Workers": workers.ROUTES,
+    "Queues": queues.ROUTES,
+    "Access": access.ROUTES,
+    "Health": health.ROUTES,
+}

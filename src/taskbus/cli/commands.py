@@ -1,0 +1,11 @@
+from cyclopts import App, Parameter
+
+from taskbus.cli import keys, serve
+
+app = App(
+    name="taskbus",
+    help="Hands tasks to people, by push and by pull.",
+    default_parameter=Parameter(negative=()),
+)
+app.command(serve.serve)
+app.command(keys.app)

@@ -1,0 +1,58 @@
+"""How commands find a running server and call it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Remote:
+    data_dir: Annotated[
+        Path | None,
+        Parameter(help="Find the server through this folder, if TASKBUS_URL and TASKBUS_KEY are not set."),
+    ] = None
+    config: Annotated[Path | None, Parameter(help="The settings file that names the data folder.")] = None
+
+    def url_and_key(self) -> tuple[str, str]:
+        from taskbus.model.errors import SetupError
+
+        url, key = os.environ.get("TASKBUS_URL"), os.environ.get("TASKBUS_KEY")
+        if url and key:
+            return url, key
+        from taskbus.runtime.data_folder import DataFolder
+        from taskbus.runtime.settings import load_settings
+
+        settings = load_settings(self.config, data_dir=self.data_dir)
+        folder = DataFolder(settings.data_dir)
+        own_url = folder.read(folder.url_file)
+        if not (url := url or own_url):
+            raise SetupError(
+                f"No server is running on {folder.path}. Start `taskbus serve`, "
+                "or set TASKBUS_URL and TASKBUS_KEY."
+            )
+        # The folder's key goes only to the folder's own server.
+        key = key or (folder.read(folder.admin_key_file) if url.rstrip("/") == own_url else None)
+        if not (key := key or (settings.admin_key.get_secret_value() if settings.admin_key else None)):
+            raise SetupError(f"There is no key for {url}. Set TASKBUS_KEY.")
+        return url, key
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        import httpx
+
+        from taskbus.model.errors import SetupError, TaskbusError
+
+        url, key = self.url_and_key()
+        try:
+            response = httpx.request(
+                method, f"{url.rstrip('/')}/v1{path}", headers={"Authorization": f"Bearer {key}"}, **options
+            )
+            answer: Any = response.json() if response.content else None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise SetupError(f"No answer from Taskbus at {url}: {error}") from None
+        if response.is_error:
+            raise TaskbusError(answer["code"], answer["detail"])
+        return answer

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+
+def serve(
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    data_dir: Path | None = None,
+    redis_url: str | None = None,
+    trust_redis: bool | None = None,
+    config: Path | None = None,
+    processes: int | None = None,
+) -> None:
+    """Run the service. Each option is also a `TASKBUS_*` variable and a line of `taskbus.toml`.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. Default: 127.0.0.1.
+    port
+        The port to listen on; 0 picks a free one. Default: 8000.
+    data_dir
+        Where data and the first key are kept. Default: ./taskbus-data.
+    redis_url
+        Use this Redis or Valkey instead of starting a private one.
+    trust_redis
+        Skip the check of that server's eviction and persistence settings.
+    config
+        The settings file. Default: ./taskbus.toml, if it exists.
+    processes
+        How many processes answer HTTP. Default: 1.
+    """
+    options = dict(locals())
+    from taskbus.runtime import serve as runtime
+    from taskbus.runtime.settings import load_settings
+
+    runtime.serve(load_settings(**options))

@@ -1,0 +1,59 @@
+"""Keeps every duty running for every workspace."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from taskbus.duties.timers import sweep_timers
+from taskbus.engine.workspaces import registered_workspaces
+from taskbus.model.errors import TaskbusError
+from taskbus.service.context import Backends
+
+log = logging.getLogger(__name__)
+
+DISCOVERY_SECONDS = 0.2
+RETRY_SECONDS = 0.5
+
+
+class Duty(NamedTuple):
+    name: str
+    run_pass: Callable[[], Awaitable[bool]]
+    idle_seconds: float
+
+
+def _duties_of(backends: Backends, workspace: str) -> list[Duty]:
+    return [Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.25)]
+
+
+async def repeat(duty: Duty) -> None:
+    """A pass says whether more work is ready. A fault is logged once, however long it lasts."""
+    last_fault = None
+    while True:
+        try:
+            pause = 0 if await duty.run_pass() else duty.idle_seconds
+            last_fault = None
+        except Exception as error:
+            if repr(error) != last_fault:
+                log.error("%s: %s", duty.name, error, exc_info=not isinstance(error, TaskbusError))
+            last_fault, pause = repr(error), RETRY_SECONDS
+        await asyncio.sleep(pause)
+
+
+async def _attend(backends: Backends, workspace: str) -> None:
+    await asyncio.gather(*map(repeat, _duties_of(backends, workspace)))
+
+
+async def run_duties(backends: Backends) -> None:
+    attended: dict[str, asyncio.Task[None]] = {}
+    async with asyncio.TaskGroup() as group:
+
+        async def discover() -> bool:
+            workspaces = await registered_workspaces(backends.engine)
+            for workspace in workspaces - attended.keys():
+                attended[workspace] = group.create_task(_attend(backends, workspace))
+            for workspace in attended.keys() - workspaces:
+                attended.pop(workspace).cancel()
+            return False
+
+        await repeat(Duty("finding workspaces", discover, DISCOVERY_SECONDS))

@@ -1,0 +1,12 @@
+"""Leases, preassignments and schedules that have come due, and chores that lost their process."""
+
+from taskbus.engine.verbs.sweeps import Expire, ResumeChores, Wake
+from taskbus.service.context import Backends
+
+_SWEEPS = (Expire(), Wake(), ResumeChores())
+
+
+async def sweep_timers(backends: Backends, workspace: str) -> bool:
+    """One slice of each kind, so that a flood of one cannot delay the others. True while more is due."""
+    has_more = [await backends.engine.run(workspace, sweep) for sweep in _SWEEPS]
+    return any(has_more)

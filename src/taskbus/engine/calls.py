@@ -1,0 +1,66 @@
+"""Who calls a verb, and what every verb has in common."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from taskbus.engine.records import Record
+from taskbus.model.errors import Code, TaskbusError
+
+Answer = TypeVar("Answer")
+
+
+class Verb(Record, Generic[Answer], kw_only=True):
+    """The request of one Lua file, with the type of its answer."""
+
+    file: ClassVar[str]
+    answer: ClassVar[Any]
+
+
+class Credential(Record):
+    """What Lua checks again inside each step, and the `actor` of its events."""
+
+    actor: str
+    key_digest: str | None = None
+    worker_id: str | None = None
+    token_epoch: str | None = None
+
+
+class Repeat(NamedTuple):
+    """An Idempotency-Key, scoped to its caller, and a digest of the request that it came with."""
+
+    key: str
+    fingerprint: str
+
+    def part(self, number: int) -> "Repeat":
+        """For a request that takes several steps. The first part keeps the key, so any reuse is caught."""
+        return Repeat(f"{self.key}:{number}", self.fingerprint) if number else self
+
+
+class Refusal(Record):
+    code: Code
+    detail: str
+    reasons: list[str] | None = None
+
+    def error(self) -> TaskbusError:
+        return TaskbusError(self.code, self.detail, self.reasons)
+
+
+class Change(Record):
+    set: dict[str, Any]
+    clear: list[str]
+
+    @classmethod
+    def of(cls, fields: Iterable[tuple[str, Any]]) -> "Change":
+        """None clears a field."""
+        values = dict(fields)
+        return cls(
+            {name: value for name, value in values.items() if value is not None},
+            [name for name, value in values.items() if value is None],
+        )
+
+
+SYSTEM = Credential(actor="system")
+
+encode = msgspec.msgpack.Encoder().encode

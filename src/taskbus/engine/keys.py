@@ -1,0 +1,51 @@
+"""Every Redis key, spelled once. Lua gets the same table as `step.keys`.
+
+A name that ends in a colon is a prefix for one id. Ids and names hold no control characters, so keys
+with several parts join them with SEPARATOR and cannot collide.
+"""
+
+SEPARATOR = "\x1f"
+
+# A set of workspace names: the one key outside any workspace.
+WORKSPACES = "taskbus:workspaces"
+
+KEYS = {
+    # Public: other programs may read these three.
+    "taskHash": "TaskHash:",  # hash by segment: workerId while held, and the segment's user JSON
+    "workerHash": "WorkerHash:",  # hash by worker: the newest assignment
+    "busyWorkers": "BusyWorkers",  # sorted set: workers by the time of their newest assignment
+    # Records.
+    "meta": "meta",  # hash: format version, signing secret, counters
+    "accessKeys": "access-keys",  # hash: key digest -> key record
+    "queues": "queues",  # hash: queue -> queue record
+    "workers": "workers",  # hash: worker -> worker record
+    "tasks": "tasks",  # hash: task -> task record
+    "families": "families",  # hash: original segment -> family record with its members
+    "familyLists": "family-lists",  # hash: task -> its original segments, for a task with a `segments` list
+    "inherited": "inherited:",  # hash by task: user JSON that its segments share
+    "journal": "journal",  # stream: one entry per step that changed work
+    "repeats": "repeat:",  # string by Idempotency-Key: the first reply
+    # Indexes, all derived from the records.
+    "workerIds": "worker-ids",  # sorted set, for paging by id
+    "holds": "holds",  # hash: worker -> held segments, oldest first
+    "reserved": "reserved:",  # sorted set by worker: preassigned segments, oldest first
+    "counts": "counts:",  # hash by queue: status -> segments
+    "unfinished": "unfinished:",  # set by queue: tasks with an unfinished segment
+    "lane": "lane:",  # sorted set by routing: families by place
+    "excluded": "excluded:",  # sorted set by worker and routing: the part of the lane they may not take
+    "heads": "heads",  # sorted set: non-empty lanes by the rank of their first family
+    "door": "door:",  # sorted set by role and branch: non-empty lanes by scoreAbove
+    "doors": "doors",  # set: the doors that have a lane
+    "leases": "leases",  # sorted set: held and preassigned segments by deadline
+    "schedules": "schedules",  # sorted set: tasks by the next moment at which they need attention
+    "chores": "chores",  # set: bulk work that was started and must be finished
+}
+
+
+def workspace_prefix(workspace: str) -> str:
+    """The braces are a hash tag, which keeps a workspace on one Cluster shard."""
+    return f"{{{workspace}}}:"
+
+
+def key(workspace: str, name: str, suffix: str = "") -> str:
+    return workspace_prefix(workspace) + KEYS[name] + suffix

@@ -1,0 +1,80 @@
+"""Bundles the Lua files into one Redis function library.
+
+Functions, unlike scripts, keep their modules and memos between calls. The library's name holds a hash
+of its source, so two releases can run side by side on one Redis.
+"""
+
+import re
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
+
+import msgspec
+
+from taskbus.engine import keys, records
+from taskbus.model import limits
+
+_FLAGS = re.compile(r"^-- Flags: (.+)$", re.MULTILINE)
+
+# Redis hides Lua's own libraries while it loads functions, so a module runs when it is first needed.
+_LOADER = """
+local sources, modules = {}, {}
+local function require(name)
+  modules[name] = modules[name] or sources[name]()
+  return modules[name]
+end
+"""
+
+
+class Library(NamedTuple):
+    name: str
+    source: str
+
+
+def _row_codecs() -> str:
+    """Spelled out per field, because a loop over field names costs three times as much."""
+    codecs = []
+    for kind, row in records.ROWS.items():
+        names = row.__struct_encode_fields__
+        read = ", ".join(f"{name} = row[{number}]" for number, name in enumerate(names, 1))
+        write = ", ".join(f"record.{name}" for name in names)
+        header = "".join(f"\\{byte}" for byte in msgspec.msgpack.encode([None] * len(names))[: -len(names)])
+        codecs.append(
+            f"{kind} = {{ read = function(row) return {{ {read} }} end, "
+            f"pack = function(record) return '{header}' .. cmsgpack.pack({write}) end }}"
+        )
+    return f"return {{ {', '.join(codecs)} }}"
+
+
+def _table(values: dict[str, object]) -> str:
+    return "return { " + ", ".join(f"{name} = {value!r}" for name, value in values.items()) + " }"
+
+
+def _files(folder: str) -> dict[str, str]:
+    entries = files("taskbus.engine").joinpath("lua", folder).iterdir()
+    found = {entry.name[:-4]: entry.read_text("utf-8") for entry in entries if entry.name.endswith(".lua")}
+    return dict(sorted(found.items()))
+
+
+@cache
+def library() -> Library:
+    verbs = _files("")
+    modules = {
+        "shared.keys": _table({**keys.KEYS}),
+        "shared.limits": _table({name: value for name, value in vars(limits).items() if name.isupper()}),
+        "shared.rows": _row_codecs(),
+        **{f"lib.{name}": text for name, text in _files("lib").items()},
+        **verbs,
+    }
+    body = _LOADER + "".join(
+        f"sources['{name}'] = function() {text}\nend\n" for name, text in modules.items()
+    )
+    name = "taskbus_" + sha256(body.encode()).hexdigest()[:12]
+    for verb, text in verbs.items():
+        flags = ", ".join(repr(flag) for line in _FLAGS.findall(text) for flag in line.split(", "))
+        body += (
+            f"redis.register_function {{ function_name = '{name}_{verb}', flags = {{ {flags} }}, callback = "
+            f"function(keys, args) return require('lib.run')(require('{verb}'), keys[1], args) end }}\n"
+        )
+    return Library(name, f"#!lua name={name}\n{body}")

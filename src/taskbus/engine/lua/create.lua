@@ -1,0 +1,77 @@
+-- Creates tasks in the order given, each whole or not at all. Answers with one outcome per task.
+-- Request: plans, show. Refusals, per task: duplicate, invalid, not_eligible.
+-- Events: task.created, then segment.queued, segment.scheduled or segment.preassigned.
+local admission = require('lib.admission')
+local eligibility = require('lib.eligibility')
+local journal = require('lib.journal')
+local lists = require('lib.lists')
+local packed = require('lib.packed')
+local payloads = require('lib.payloads')
+local queues = require('lib.queues')
+local schedules = require('lib.schedules')
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+local views = require('lib.views')
+local workers = require('lib.workers')
+
+local function checkPreassignment(member)
+  local worker = workers.find(member.preassignTo)
+    or step.refuse('invalid', "`preassignTo`: there is no worker '" .. member.preassignTo .. "'")
+  local reasons = eligibility.personal(worker, member)
+  if reasons then
+    step.refuse('not_eligible', '`preassignTo`: ' .. eligibility.describe(worker.workerId, member.id, reasons), reasons)
+  end
+end
+
+-- Links the plan into records, in memory only. Gives the earlier task if this is a repeat.
+local function prepare(task)
+  local known = store.task(task.id)
+  if known then
+    return known.digest == task.digest and known
+      or step.refuse('duplicate', "`taskId`: task '" .. task.id .. "' exists with other content")
+  end
+  queues.enter(task, queues.accepting(task.queue))
+  for _, family in ipairs(task.families) do
+    if store.family(family.id) then step.refuse('duplicate', "`segmentId`: segment '" .. family.id .. "' exists") end
+    local members = family.members
+    family.task, family.taskId, family.members = task, family.id ~= task.id and task.id or nil, {}
+    for _, member in ipairs(members) do store.adopt(family, member) end
+    if members[1].preassignTo then checkPreassignment(members[1]) end
+  end
+  admission.check(task.families, true)
+end
+
+local function write(task, counters)
+  counters.uid = math.max(counters.uid + 1, step.micros)
+  task.uid = counters.uid
+  taskState.start(task)
+  journal.event('task.created', task, nil, nil,
+    { queue = task.queueName or task.queue, priority = task.priority, batchId = task.batchId, reference = task.reference })
+  for field, text in pairs(task.payloads or lists.NONE) do payloads.bequeath(task, field, text) end
+  local familyIds = {}
+  for position, family in ipairs(task.families) do
+    counters.arrival = counters.arrival + 1
+    family.arrival, familyIds[position] = counters.arrival, family.id
+    for field, text in pairs(family.payloads or lists.NONE) do payloads.set(family, field, text) end
+    for _, member in ipairs(family.members) do schedules.start(member) end
+  end
+  if task.listed then redis.call('HSET', step.keys.familyLists, task.id, cmsgpack.pack(familyIds)) end
+end
+
+return function(request)
+  local stored = redis.call('HMGET', step.keys.meta, 'uid', 'arrival')
+  local counters, outcomes = { uid = tonumber(stored[1]) or 0, arrival = tonumber(stored[2]) or 0 }, {}
+  local firstUid = counters.uid
+  for position, task in ipairs(request.plans) do
+    local known, refusal = step.attempt(prepare, task)
+    if refusal and request.show then step.refuse(refusal.code, refusal.detail, refusal.reasons) end
+    if not (known or refusal) then write(task, counters) end
+    outcomes[position] = '\148' .. cmsgpack.pack(task.id, not (known or refusal), refusal)
+      .. (request.show and views.task(known or task) or cmsgpack.pack(nil))
+  end
+  if counters.uid ~= firstUid then
+    redis.call('HSET', step.keys.meta, 'uid', string.format('%.0f', counters.uid), 'arrival', string.format('%.0f', counters.arrival))
+  end
+  return packed.array(outcomes)
+end

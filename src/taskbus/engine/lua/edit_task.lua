@@ -1,0 +1,27 @@
+-- Changes a task, and its segments' fields in every family. Each keeps its arrival.
+-- Request: taskId, queue, change, edit. Refusals: not_found, invalid, wrong_status.
+-- Events: task.updated, segment.unassigned, segment.scheduled, segment.queued.
+local edits = require('lib.edits')
+local queues = require('lib.queues')
+local schedules = require('lib.schedules')
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+local views = require('lib.views')
+
+return function(request)
+  local task = store.getTask(request.taskId)
+  local families = store.familiesOf(task)
+  for _, family in ipairs(families) do store.touch(family) end
+  if request.queue then
+    taskState.countAll(task, -1)
+    queues.enter(task, queues.accepting(request.queue))
+    taskState.countAll(task, 1)
+  end
+  step.apply(task, request.change)
+  edits.change(families, request.edit)
+
+  edits.finish(families, request.edit)
+  schedules.apply(task)
+  return views.task(task)
+end

@@ -1,0 +1,16 @@
+-- Installs the key given at start-up, once: revoked, it stays revoked. With `replace`, a new one takes
+-- over from the earlier first key. Answers whether the key works now.
+-- Request: digest, key, replace.
+-- Flags: allow-oom
+local accessKeys = require('lib.access_keys')
+local step = require('lib.step')
+
+return function(request)
+  local earlier = redis.call('HGET', step.keys.meta, 'firstKey')
+  if not earlier or request.replace and earlier ~= request.digest then
+    if earlier then redis.call('HDEL', step.keys.accessKeys, earlier) end
+    redis.call('HSET', step.keys.meta, 'firstKey', request.digest)
+    accessKeys.add(request.digest, request.key)
+  end
+  return redis.call('HEXISTS', step.keys.accessKeys, request.digest) == 1
+end

@@ -1,0 +1,59 @@
+-- Limits that keep any one call on a task short. They judge records changed in memory, before any write.
+local lanes = require('lib.lanes')
+local limits = require('shared.limits')
+local step = require('lib.step')
+
+local admission = {}
+local checkedStep, openRoutings, admitted
+
+local function admitRouting(name)
+  if checkedStep ~= step.nonce then
+    checkedStep, openRoutings, admitted = step.nonce, redis.call('ZCARD', step.keys.heads), {}
+  end
+  if not admitted[name] and not redis.call('ZSCORE', step.keys.heads, name) then
+    if openRoutings >= limits.OPEN_ROUTINGS then
+      step.refuse('invalid', limits.OPEN_ROUTINGS .. ' different combinations of `queue`, `roles`, `branch` and '
+        .. '`scoreAbove` have queued work, which is the limit; use fewer distinct values')
+    end
+    openRoutings = openRoutings + 1
+  end
+  admitted[name] = true
+end
+
+-- Each ban is indexed once per routing of its family, so that product is what is limited.
+local function weighBans(family, routings)
+  local task, bans = family.task, family.bans and #family.bans or 0
+  if bans > limits.FAMILY_BANS then
+    step.refuse('invalid', '`workerBanList` may hold at most ' .. limits.FAMILY_BANS .. ' workers')
+  end
+  local weight = bans * routings
+  local taskWeight = (task.banWeight or 0) - (family.banWeight or 0) + weight
+  if taskWeight > limits.TASK_BANS then
+    step.refuse('invalid', "`workerBanList`: a task's segments may have at most " .. limits.TASK_BANS
+      .. ' bans between them; split the task')
+  end
+  task.banWeight, family.banWeight = taskWeight > 0 and taskWeight or nil, weight > 0 and weight or nil
+end
+
+-- `rerouted` says that members may be entering lanes that do not exist yet.
+function admission.check(families, rerouted)
+  local lastFamilyIn, roles = {}, 0
+  for _, family in ipairs(families) do
+    local routings = 0
+    for _, member in ipairs(family.members) do
+      local name = lanes.nameOf(member)
+      if not lastFamilyIn[name] and rerouted then
+        roles = roles + #lanes.parse(name).roles
+        if roles > limits.TASK_ROUTED_ROLES then
+          step.refuse('invalid', "`roles`: a task's distinct routings may name at most " .. limits.TASK_ROUTED_ROLES
+            .. ' roles between them; split the task')
+        end
+        admitRouting(name)
+      end
+      if lastFamilyIn[name] ~= family then lastFamilyIn[name], routings = family, routings + 1 end
+    end
+    weighBans(family, routings)
+  end
+end
+
+return admission

@@ -1,0 +1,50 @@
+-- Work too large for one step. Its intent is recorded first, so the sweep finishes it after a crash.
+local holds = require('lib.holds')
+local queues = require('lib.queues')
+local step = require('lib.step')
+local store = require('lib.store')
+local transition = require('lib.transition')
+local workers = require('lib.workers')
+
+local chores = {}
+local SLICE_SEGMENTS = 200
+
+-- Each does one slice and says whether it is done.
+local slices = {}
+
+function slices.vacate(workerId)
+  local worker = workers.find(workerId)
+  if worker and worker.active then return true end
+  local data = { reason = 'inactive' }
+  while holds.newest(workerId) do transition.enqueue(holds.newest(workerId), 'segment.unassigned', data) end
+  local reserved = redis.call('ZRANGE', step.keys.reserved .. workerId, 0, SLICE_SEGMENTS - 1)
+  for _, segmentId in ipairs(reserved) do transition.enqueue(store.segment(segmentId), 'segment.unassigned', data) end
+  return #reserved < SLICE_SEGMENTS
+end
+
+function slices.close(queueKey)
+  local taskIds, segments = redis.call('SRANDMEMBER', step.keys.unfinished .. queueKey, SLICE_SEGMENTS), 0
+  for _, taskId in ipairs(taskIds) do
+    local task = store.task(taskId)
+    segments = segments + task.segments
+    transition.cancelAll(task)
+    if segments >= SLICE_SEGMENTS then break end
+  end
+  if #taskIds == 0 then queues.remove(queueKey) end
+  return #taskIds == 0
+end
+
+-- Returns the chore while it is unfinished.
+function chores.continue(chore)
+  local kind, subject = string.match(chore, '^(%a+):(.*)$')
+  if not slices[kind](subject) then return chore end
+  redis.call('SREM', step.keys.chores, chore)
+end
+
+function chores.start(kind, subject)
+  local chore = kind .. ':' .. subject
+  redis.call('SADD', step.keys.chores, chore)
+  return chores.continue(chore)
+end
+
+return chores

@@ -1,0 +1,43 @@
+-- Collects a step's events and the state they led to, and appends them as one stream entry.
+-- engine/journal.py describes the entry.
+local packed = require('lib.packed')
+local step = require('lib.step')
+local workers = require('lib.workers')
+
+local journal = {}
+local events, tasks, families, payloads, profiles, profiled
+
+function journal.begin()
+  events, tasks, families, payloads, profiles, profiled = {}, {}, {}, {}, {}, {}
+end
+
+function journal.event(kind, task, member, workerId, data)
+  events[#events + 1] = '\152' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
+    task.status, member and member.status, data and next(data) and data)
+  if workerId and not profiled[workerId] then
+    local worker = workers.find(workerId)
+    profiles[#profiles + 1], profiled[workerId] = worker and worker.packed, true
+  end
+end
+
+function journal.task(task, row)
+  tasks[#tasks + 1] = '\146' .. cmsgpack.pack(task.id) .. row
+end
+
+function journal.family(family, row)
+  families[#families + 1] = '\147' .. cmsgpack.pack(family.task.uid, family.id) .. row
+end
+
+-- With no family, the payload is one that the task's segments inherit.
+function journal.payload(task, family, field, text)
+  payloads[#payloads + 1] = '\148' .. cmsgpack.pack(task.uid, family and family.id, field, text)
+end
+
+function journal.commit()
+  if not (events[1] or tasks[1]) then return end
+  redis.call('XADD', step.keys.journal, '*', 'step', '\152' .. cmsgpack.pack(step.micros, step.nonce, step.actor)
+    .. packed.array(events) .. packed.array(tasks) .. packed.array(families) .. packed.array(payloads)
+    .. packed.array(profiles))
+end
+
+return journal

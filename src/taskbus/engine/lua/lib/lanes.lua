@@ -1,0 +1,106 @@
+-- A lane holds the queued families of one routing: queue, roles, branch and scoreAbove.
+-- `heads` orders the non-empty lanes, and a door lists those of one role and branch.
+local memo = require('lib.memo')
+local queues = require('lib.queues')
+local step = require('lib.step')
+
+local lanes = {}
+local SEPARATOR = step.SEPARATOR
+local changed
+
+function lanes.begin()
+  changed = {}
+end
+
+function lanes.nameOf(member)
+  local family = member.family
+  return family.task.queue .. SEPARATOR .. member.roleKey .. SEPARATOR .. (family.branchKey or '') .. SEPARATOR
+    .. (member.scoreAbove and string.format('%.17g', member.scoreAbove) or '')
+end
+
+function lanes.door(role, branch)
+  return role .. SEPARATOR .. branch
+end
+
+lanes.parse = memo(25000, function(name)
+  local queue, roleKey, branch, scoreAbove = string.match(name, '^([^\31]*)\31([^\31]*)\31([^\31]*)\31(.*)$')
+  local roles = {}
+  for role in string.gmatch(roleKey, '[^\30]+') do roles[#roles + 1] = role end
+  return { name = name, queue = queue, roles = roles, branch = branch, scoreAbove = tonumber(scoreAbove) }
+end)
+
+function lanes.excludedKey(workerId, name)
+  return step.keys.excluded .. workerId .. SEPARATOR .. name
+end
+
+-- A place has 52 bits: task priority 11, arrival 35, turn within the family 6. Clones go first.
+function lanes.place(family, position)
+  return ((1000 - family.task.priority) * 2 ^ 35 + family.arrival) * 64 + (position == 1 and 63 or position - 2)
+end
+
+function lanes.positionAt(place)
+  return place % 64 == 63 and 1 or place % 64 + 2
+end
+
+function lanes.endOfFamily(place)
+  return place - place % 64 + 63
+end
+
+-- Orders places across queues in one double: the place fills its mantissa, the queue's priority its exponent.
+function lanes.rank(queuePriority, place)
+  return math.ldexp(2 ^ 52 + place, -52 - queuePriority)
+end
+
+function lanes.unrank(rank)
+  local mantissa, exponent = math.frexp(rank)
+  return 1 - exponent, mantissa * 2 ^ 53 - 2 ^ 52
+end
+
+function lanes.touch(name)
+  changed[name] = true
+end
+
+local function open(lane)
+  for _, role in ipairs(lane.roles) do
+    local door = lanes.door(role, lane.branch)
+    redis.call('ZADD', step.keys.door .. door, lane.scoreAbove or '-inf', lane.name)
+    redis.call('SADD', step.keys.doors, door)
+  end
+end
+
+local function close(lane)
+  for _, role in ipairs(lane.roles) do
+    local door = lanes.door(role, lane.branch)
+    redis.call('ZREM', step.keys.door .. door, lane.name)
+    if redis.call('EXISTS', step.keys.door .. door) == 0 then redis.call('SREM', step.keys.doors, door) end
+  end
+end
+
+-- Brings `heads` and the doors up to date with the lanes that changed.
+function lanes.commit()
+  if not next(changed) then return end
+  for name in pairs(changed) do
+    local lane = lanes.parse(name)
+    local head = redis.call('ZRANGE', step.keys.lane .. name, '0', '0', 'WITHSCORES')[2]
+    if head then
+      local rank = lanes.rank(queues.find(lane.queue).priority, tonumber(head))
+      if redis.call('ZADD', step.keys.heads, rank, name) == 1 then open(lane) end
+    elseif redis.call('ZREM', step.keys.heads, name) == 1 then
+      close(lane)
+    end
+  end
+  changed = {}
+end
+
+-- Only a queue with a new priority needs this; OPEN_ROUTINGS bounds the cost.
+function lanes.rerank(queue)
+  local heads, prefix = redis.call('ZRANGE', step.keys.heads, 0, -1, 'WITHSCORES'), queue.key .. SEPARATOR
+  for slot = 1, #heads, 2 do
+    if string.sub(heads[slot], 1, #prefix) == prefix then
+      local _, place = lanes.unrank(tonumber(heads[slot + 1]))
+      redis.call('ZADD', step.keys.heads, lanes.rank(queue.priority, place), heads[slot])
+    end
+  end
+end
+
+return lanes

@@ -1,0 +1,44 @@
+local lists = {}
+
+-- Shared by everyone who needs an empty list to read.
+lists.NONE = {}
+
+function lists.position(list, wanted)
+  for position = 1, list and #list or 0 do
+    if list[position] == wanted then return position end
+  end
+end
+
+function lists.toSet(list, set)
+  set = set or {}
+  for _, item in ipairs(list or lists.NONE) do set[item] = true end
+  return set
+end
+
+function lists.append(list, item)
+  list = list or {}
+  list[#list + 1] = item
+  return list
+end
+
+-- Stored records spell an empty list as nil, so the last removal gives nil.
+function lists.without(list, unwanted)
+  local kept
+  for _, item in ipairs(list or lists.NONE) do
+    if not unwanted[item] then kept = lists.append(kept, item) end
+  end
+  return kept
+end
+
+-- One command over any number of arguments; `unpack` fails near 8,000.
+function lists.ask(command, key, arguments)
+  local answers = {}
+  for first = 1, #arguments, 4000 do
+    local part = redis.call(command, key, unpack(arguments, first, math.min(first + 3999, #arguments)))
+    if #arguments == #part then return part end
+    for offset = 1, #part do answers[first + offset - 1] = part[offset] end
+  end
+  return answers
+end
+
+return lists

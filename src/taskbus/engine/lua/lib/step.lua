@@ -1,0 +1,54 @@
+-- The current call: its keys, its moment, its caller, and how it refuses.
+local memo = require('lib.memo')
+local names = require('shared.keys')
+
+local step = {}
+
+step.SEPARATOR = '\31'
+
+local keysOf = memo(1000, function(prefix)
+  local keys = {}
+  for name, spelling in pairs(names) do keys[name] = prefix .. spelling end
+  return keys
+end)
+
+-- `nonce` is random for each call. Ids made from it cannot repeat after a failover, as counters can.
+function step.begin(prefix, nonce)
+  local time = redis.call('TIME')
+  step.keys, step.nonce = keysOf(prefix), nonce
+  step.micros = time[1] * 1000000 + time[2]
+  step.now = math.floor(step.micros / 1000)
+  step.ticks = 0
+end
+
+-- A number that grows with every use, within a step and from one step to the next.
+function step.tick()
+  step.ticks = step.ticks + 1
+  return step.micros + step.ticks
+end
+
+function step.refusal(code, detail, reasons)
+  return { refused = true, code = code, detail = detail, reasons = reasons }
+end
+
+-- Ends the step without saving its records. Redis keeps direct writes, so every check comes before them.
+function step.refuse(code, detail, reasons)
+  error(step.refusal(code, detail, reasons))
+end
+
+-- Gives the action's result, or nil and its refusal.
+function step.attempt(action, first, second)
+  local succeeded, outcome = pcall(action, first, second)
+  if succeeded then return outcome end
+  if type(outcome) == 'table' and outcome.refused then return nil, outcome end
+  error(outcome, 0)
+end
+
+-- MessagePack's nil vanishes from a Lua table, so a change names the fields to clear.
+function step.apply(record, change)
+  for field, value in pairs(change.set) do record[field] = value end
+  for _, field in ipairs(change.clear) do record[field] = nil end
+  return record
+end
+
+return step

@@ -1,0 +1,107 @@
+-- Loads tasks and families once per step, and saves those that were touched, with their indexes.
+-- In memory a member knows its `id` and `family`, and a family its `id` and `task`.
+local index = require('lib.index')
+local journal = require('lib.journal')
+local packed = require('lib.packed')
+local rows = require('shared.rows')
+local step = require('lib.step')
+local taskState = require('lib.task_state')
+
+local store = {}
+local tasks, families, touchedTasks, touchedFamilies
+
+function store.begin()
+  tasks, families, touchedTasks, touchedFamilies = {}, {}, {}, {}
+end
+
+function store.task(taskId)
+  local stored = not tasks[taskId] and redis.call('HGET', step.keys.tasks, taskId)
+  if stored then
+    tasks[taskId] = rows.task.read(cmsgpack.unpack(stored))
+    tasks[taskId].id = taskId
+  end
+  return tasks[taskId]
+end
+
+function store.adopt(family, member)
+  local clones = #family.members
+  member.family, member.id = family, clones == 0 and family.id or family.id .. '~c' .. clones
+  family.members[clones + 1] = member
+  return member
+end
+
+function store.family(familyId)
+  local stored = not families[familyId] and redis.call('HGET', step.keys.families, familyId)
+  if stored then
+    local row = cmsgpack.unpack(stored)
+    local family = rows.family.read(row[1])
+    family.id, family.task, family.members = familyId, store.task(family.taskId or familyId), {}
+    for _, memberRow in ipairs(row[2]) do store.adopt(family, rows.member.read(memberRow)) end
+    families[familyId] = family
+  end
+  return families[familyId]
+end
+
+function store.segment(segmentId)
+  local familyId, clone = string.match(segmentId, '^(.+)~c([1-9]%d?)$')
+  local family = store.family(familyId or segmentId)
+  return family and family.members[(clone or 0) + 1]
+end
+
+function store.getTask(taskId)
+  return store.task(taskId) or step.refuse('not_found', "There is no task '" .. taskId .. "'")
+end
+
+function store.getSegment(segmentId)
+  return store.segment(segmentId) or step.refuse('not_found', "There is no segment '" .. segmentId .. "'")
+end
+
+function store.familiesOf(task)
+  if not task.families then
+    local ids = task.listed and cmsgpack.unpack(redis.call('HGET', step.keys.familyLists, task.id)) or { task.id }
+    task.families = {}
+    for position, familyId in ipairs(ids) do task.families[position] = store.family(familyId) end
+  end
+  return task.families
+end
+
+-- Touch before changing: the indexes are updated from the difference.
+function store.touchTask(task)
+  if not task.before then
+    task.before, tasks[task.id], touchedTasks[#touchedTasks + 1] = taskState.of(task), task, task
+  end
+end
+
+function store.touch(family)
+  if not family.indexed then
+    store.touchTask(family.task)
+    family.indexed, families[family.id], touchedFamilies[#touchedFamilies + 1] = index.entries(family), family, family
+  end
+end
+
+function store.packFamily(family)
+  local members = {}
+  for position, member in ipairs(family.members) do members[position] = rows.member.pack(member) end
+  return '\146' .. rows.family.pack(family) .. packed.array(members)
+end
+
+local function save(key, id, row, deleted)
+  if deleted then redis.call('HDEL', key, id) else redis.call('HSET', key, id, row) end
+end
+
+function store.commit()
+  for _, family in ipairs(touchedFamilies) do
+    local row = store.packFamily(family)
+    index.update(family)
+    journal.family(family, row)
+    save(step.keys.families, family.id, row, family.task.deleted)
+  end
+  for _, task in ipairs(touchedTasks) do
+    taskState.publish(task, task.before)
+    local row = rows.task.pack(task)
+    journal.task(task, row)
+    save(step.keys.tasks, task.id, row, task.deleted)
+  end
+end
+
+return store

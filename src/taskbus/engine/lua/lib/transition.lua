@@ -1,0 +1,93 @@
+-- Every change of a segment's status, each with its event. Nothing else sets a status.
+local holds = require('lib.holds')
+local journal = require('lib.journal')
+local payloads = require('lib.payloads')
+local queues = require('lib.queues')
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+
+local transition = {}
+local HOLD_LENGTH = 8
+
+local function setDeadline(member, deadline)
+  if deadline then
+    redis.call('ZADD', step.keys.leases, deadline, member.id)
+  elseif member.deadline then
+    redis.call('ZREM', step.keys.leases, member.id)
+  end
+  member.deadline = deadline
+end
+
+local function move(member, status, workerId, deadline, event, data)
+  local from, formerWorkerId, task = member.status, member.workerId, member.family.task
+  store.touch(member.family)
+  if from == 'assigned' then
+    holds.remove(member)
+    payloads.withdraw(member)
+  elseif from == 'preassigned' then
+    redis.call('ZREM', step.keys.reserved .. formerWorkerId, member.id)
+  end
+  if workerId and workerId ~= member.lapsedWorker or transition.FINISHED[status] then
+    member.lapsedWorker, member.lapsedHolds = nil, nil
+  end
+  if status ~= 'assigned' and status ~= 'completed' then member.hold, member.assignedAt = nil, nil end
+  if status ~= 'scheduled' then member.preassignTo = nil end
+  member.status, member.workerId, member.reason = status, workerId, status == 'failed' and data.reason or nil
+  setDeadline(member, deadline)
+  taskState.count(task, from, status)
+  journal.event(event, task, member, workerId or formerWorkerId, data)
+end
+
+local function leaseEnd(member)
+  return step.now + queues.find(member.family.task.queue).leaseSeconds * 1000
+end
+
+transition.FINISHED = { completed = true, cancelled = true }
+
+function transition.isEarly(task)
+  return task.notBefore and task.notBefore > step.now
+end
+
+-- Puts a segment in line, new or back at its old place, or on hold if its task's time has not come.
+function transition.enqueue(member, event, data)
+  local status = transition.isEarly(member.family.task) and 'scheduled' or 'queued'
+  move(member, status, nil, nil, event or 'segment.' .. status, data)
+end
+
+function transition.reserve(member, workerId, fallbackSeconds)
+  move(member, 'preassigned', workerId, fallbackSeconds and step.now + fallbackSeconds * 1000, 'segment.preassigned')
+  redis.call('ZADD', step.keys.reserved .. workerId, step.tick(), member.id)
+end
+
+function transition.assign(member, workerId, scheme, workPackage)
+  move(member, 'assigned', workerId, leaseEnd(member), 'segment.assigned', { scheme = scheme, workPackage = workPackage })
+  member.hold, member.assignedAt = string.sub(step.nonce, 1, HOLD_LENGTH), step.now
+  holds.add(member)
+  payloads.publish(member, workPackage)
+end
+
+function transition.renew(member)
+  store.touch(member.family)
+  setDeadline(member, leaseEnd(member))
+end
+
+function transition.complete(member, workerId, hold, result, resultDigest)
+  move(member, 'completed', workerId, nil, 'segment.completed', { result = result, late = hold ~= member.hold or nil })
+  member.hold, member.completedAt, member.resultDigest = hold, step.now, resultDigest
+  payloads.setResult(member, result)
+end
+
+function transition.fail(member, reason)
+  move(member, 'failed', nil, nil, 'segment.failed', { reason = reason })
+end
+
+function transition.cancelAll(task)
+  for _, family in ipairs(store.familiesOf(task)) do
+    for _, member in ipairs(family.members) do
+      if not transition.FINISHED[member.status] then move(member, 'cancelled', nil, nil, 'segment.cancelled') end
+    end
+  end
+end
+
+return transition

@@ -1,0 +1,76 @@
+-- The shapes in which verbs answer. engine/replies.py reads them.
+local holds = require('lib.holds')
+local limits = require('shared.limits')
+local packed = require('lib.packed')
+local payloads = require('lib.payloads')
+local rows = require('shared.rows')
+local step = require('lib.step')
+local store = require('lib.store')
+
+local views = {}
+local SHOWN_PREASSIGNMENTS = 100
+
+function views.hold(member, workPackage, resumed)
+  local task = member.family.task
+  return {
+    uid = task.uid, taskId = task.id, segmentId = member.id, workerId = member.workerId, hold = member.hold,
+    queue = task.queueName or task.queue, assignedAt = member.assignedAt, expiresAt = member.deadline,
+    summary = payloads.get(member.family, 'summary'), workPackage = workPackage, resumed = resumed,
+  }
+end
+
+function views.item(member)
+  local family, task = member.family, member.family.task
+  return {
+    segmentId = member.id, taskId = task.id, queue = task.queueName or task.queue, priority = task.priority,
+    branch = family.branch or family.branchKey, dueAt = task.dueAt, summary = payloads.get(family, 'summary'),
+    preassigned = member.status == 'preassigned',
+  }
+end
+
+-- Also gives the number of segments shown, so that a list can keep its pages cheap.
+function views.worker(worker)
+  local held, reserved, reservedKey = {}, {}, step.keys.reserved .. worker.workerId
+  for position, segmentId in ipairs(holds.of(worker.workerId)) do held[position] = views.hold(store.segment(segmentId)) end
+  for position, segmentId in ipairs(redis.call('ZRANGE', reservedKey, 0, SHOWN_PREASSIGNMENTS - 1)) do
+    reserved[position] = views.item(store.segment(segmentId))
+  end
+  return '\148' .. worker.packed .. cmsgpack.pack(held, reserved, redis.call('ZCARD', reservedKey)), #held + #reserved
+end
+
+-- A family's user JSON, and the bytes it takes in a reply that repeats it for each member.
+local function contents(family, members)
+  local shown, bytes = { results = {} }, 0
+  for _, field in ipairs({ 'summary', 'workPackage', 'expected' }) do
+    shown[field] = payloads.get(family, field)
+    bytes = bytes + #(shown[field] or '') * #members
+  end
+  for _, member in ipairs(members) do
+    local result = member.status == 'completed' and payloads.result(member)
+    if result then shown.results[#shown.results + 1], bytes = { member.id, result }, bytes + #result end
+  end
+  return shown, bytes
+end
+
+local function snapshot(task, families, onlyMember)
+  local familyRows, shown, bytes = {}, {}, 0
+  for position, family in ipairs(families) do
+    familyRows[position] = '\146' .. cmsgpack.pack(family.id) .. store.packFamily(family)
+    if shown then
+      local familyContents, familyBytes = contents(family, onlyMember and { onlyMember } or family.members)
+      shown[position], bytes = familyContents, bytes + familyBytes
+      if bytes > limits.TASK_READ_BYTES then shown = nil end
+    end
+  end
+  return '\148' .. cmsgpack.pack(task.id) .. rows.task.pack(task) .. packed.array(familyRows) .. cmsgpack.pack(shown)
+end
+
+function views.task(task)
+  return snapshot(task, store.familiesOf(task))
+end
+
+function views.segment(member)
+  return snapshot(member.family.task, { member.family }, member)
+end
+
+return views

@@ -1,0 +1,48 @@
+-- Worker records, with their roles and branches ready for matching.
+local lists = require('lib.lists')
+local memo = require('lib.memo')
+local step = require('lib.step')
+
+local workers = {}
+local loaded
+
+-- Everyone has the role '*' and the branch '', which is how segments spell "anyone" and "anywhere".
+local read = memo(2000, function(stored)
+  local worker = cmsgpack.unpack(stored)
+  worker.packed = stored
+  worker.hasRole = lists.toSet(worker.roleKeys, lists.toSet(worker.identifierKeys, { ['*'] = true }))
+  worker.hasBranch = lists.toSet(worker.branchKeys, { [''] = true })
+  return worker
+end)
+
+function workers.begin()
+  loaded = {}
+end
+
+function workers.find(workerId)
+  if loaded[workerId] == nil then
+    local stored = redis.call('HGET', step.keys.workers, workerId)
+    loaded[workerId] = stored and read(stored)
+  end
+  return loaded[workerId] or nil
+end
+
+function workers.get(workerId)
+  return workers.find(workerId) or step.refuse('not_found', "There is no worker '" .. workerId .. "'")
+end
+
+function workers.save(record)
+  local stored = cmsgpack.pack(record)
+  redis.call('HSET', step.keys.workers, record.workerId, stored)
+  redis.call('ZADD', step.keys.workerIds, 0, record.workerId)
+  loaded[record.workerId] = read(stored)
+  return loaded[record.workerId]
+end
+
+function workers.remove(workerId)
+  redis.call('HDEL', step.keys.workers, workerId)
+  redis.call('ZREM', step.keys.workerIds, workerId)
+  loaded[workerId] = false
+end
+
+return workers

@@ -1,0 +1,17 @@
+-- One page of queues, by name.
+-- Request: after, limit.
+-- Flags: no-writes
+local queues = require('lib.queues')
+local step = require('lib.step')
+
+return function(request)
+  local keys, page = redis.call('HKEYS', step.keys.queues), {}
+  table.sort(keys)
+  for _, key in ipairs(keys) do
+    if not request.after or key > request.after then
+      if #page == request.limit then return { queues = page, after = page[#page].record.key } end
+      page[#page + 1] = queues.view(queues.find(key))
+    end
+  end
+  return { queues = page }
+end

@@ -1,0 +1,30 @@
+-- One page of workers, by id. The page is short when a filter or the workers' holdings make it costly.
+-- Request: after, limit, busy.
+-- Flags: no-writes
+local lists = require('lib.lists')
+local packed = require('lib.packed')
+local step = require('lib.step')
+local views = require('lib.views')
+local workers = require('lib.workers')
+
+local FILTERED_WORKERS = 4000
+local PAGE_SEGMENTS = 1000
+local PAGE_BYTES = 1000000
+
+return function(request)
+  local span = request.busy == nil and request.limit or FILTERED_WORKERS
+  local ids = redis.call('ZRANGEBYLEX', step.keys.workerIds, request.after and '(' .. request.after or '-', '+', 'LIMIT', 0, span + 1)
+  local busySince = request.busy ~= nil and lists.ask('ZMSCORE', step.keys.busyWorkers, ids)
+  local page, segments, bytes, after = {}, 0, 0, nil
+  for position, workerId in ipairs(ids) do
+    if position > span or #page == request.limit or segments >= PAGE_SEGMENTS or bytes >= PAGE_BYTES then
+      after = ids[position - 1]
+      break
+    end
+    if not busySince or (busySince[position] ~= false) == request.busy then
+      local view, shown = views.worker(workers.find(workerId))
+      page[#page + 1], segments, bytes = view, segments + shown, bytes + #view
+    end
+  end
+  return '\146' .. packed.array(page) .. cmsgpack.pack(after)
+end

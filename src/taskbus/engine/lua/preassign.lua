@@ -1,0 +1,30 @@
+-- Reserves a segment for one worker, taking it from whoever has it.
+-- Request: segmentId, workerId, preempt, fallbackSeconds. Refusals: not_found, wrong_status, not_eligible.
+-- Events: segment.unassigned, segment.preassigned.
+-- Flags: allow-oom
+local eligibility = require('lib.eligibility')
+local holds = require('lib.holds')
+local step = require('lib.step')
+local store = require('lib.store')
+local transition = require('lib.transition')
+local views = require('lib.views')
+local workers = require('lib.workers')
+
+local RESERVABLE = { queued = true, preassigned = true, assigned = true }
+
+return function(request)
+  local member, worker = store.getSegment(request.segmentId), workers.get(request.workerId)
+  if not RESERVABLE[member.status] then
+    step.refuse('wrong_status', "Segment '" .. member.id .. "' is " .. member.status .. ', so it cannot be preassigned')
+  end
+  if member.workerId == worker.workerId then return views.segment(member) end
+  local reasons = eligibility.personal(worker, member)
+  if reasons then step.refuse('not_eligible', eligibility.describe(worker.workerId, member.id, reasons), reasons) end
+
+  if member.workerId then transition.enqueue(member, 'segment.unassigned', { reason = 'preassigned' }) end
+  if request.preempt and holds.isFull(worker) then
+    transition.enqueue(holds.newest(worker.workerId), 'segment.unassigned', { reason = 'preempted' })
+  end
+  transition.reserve(member, worker.workerId, request.fallbackSeconds)
+  return views.segment(member)
+end

@@ -1,0 +1,8 @@
+-- Request: segmentId. Refusals: not_found.
+-- Flags: no-writes
+local store = require('lib.store')
+local views = require('lib.views')
+
+return function(request)
+  return views.segment(store.getSegment(request.segmentId))
+end

@@ -1,0 +1,11 @@
+-- The holder puts a segment back; with `ban` it is a skip. Answers with the segment's status.
+-- Request: ticket, ban, reason. Refusals: assignment_ended, invalid. Events: segment.released.
+-- Flags: allow-oom
+local assignments = require('lib.assignments')
+local bans = require('lib.bans')
+
+return function(request)
+  local member = assignments.getHeld(request.ticket)
+  bans.putBack(member, 'segment.released', request)
+  return cmsgpack.pack(member.status)
+end

@@ -1,0 +1,16 @@
+-- Request: keyId. Refusals: not_found, wrong_status.
+-- Flags: allow-oom
+local accessKeys = require('lib.access_keys')
+local step = require('lib.step')
+
+return function(request)
+  local keys, digests = accessKeys.all()
+  if not digests[request.keyId] then step.refuse('not_found', "There is no key '" .. request.keyId .. "'") end
+  for _, key in ipairs(keys) do
+    if key.scope == 'admin' and key.keyId ~= request.keyId then
+      redis.call('HDEL', step.keys.accessKeys, digests[request.keyId])
+      return nil
+    end
+  end
+  step.refuse('wrong_status', "Key '" .. request.keyId .. "' is the last admin key; create another first")
+end

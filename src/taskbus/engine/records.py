@@ -1,0 +1,120 @@
+"""What Redis stores, as MessagePack.
+
+Tasks, families and members are many, so they are stored as rows without field names, and library.py
+derives Lua's codec from the field order here. That order is the stored format: only append to it.
+"""
+
+import msgspec
+
+from taskbus.model.access import KeyScope
+from taskbus.model.queues import Mode
+from taskbus.model.statuses import SegmentStatus, TaskStatus
+
+FORMAT_VERSION = 1
+ROLE_SEPARATOR = "\x1e"
+
+
+class Row(msgspec.Struct, array_like=True, rename="camel", gc=False):
+    pass
+
+
+class Record(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    pass
+
+
+class TaskRow(Row):
+    uid: int  # the microsecond of creation, made unique: a reused taskId gets another
+    digest: str
+    queue: str
+    queue_name: str | None  # only where it differs from `queue`, the matching form
+    status: TaskStatus
+    priority: int
+    batch_id: str | None
+    reference: str | None
+    not_before: int | None
+    due_at: int | None
+    finished_at: int | None
+    listed: bool | None  # its families are in `familyLists`; otherwise the only one has the task's id
+    ban_weight: int | None
+    segments: int
+    scheduled: int
+    queued: int
+    preassigned: int
+    assigned: int
+    failed: int
+    completed: int
+    cancelled: int
+
+
+class FamilyRow(Row):
+    task_id: str | None  # only where it differs from the original's id
+    arrival: int
+    branch_key: str | None
+    branch: str | None  # only where it differs from `branch_key`
+    bans: list[str] | None
+    ban_weight: int | None
+    inherits: list[str] | None  # the payloads that are kept once for the whole task
+
+
+class MemberRow(Row):
+    status: SegmentStatus
+    role_key: str
+    roles: list[str] | None  # only where they differ from `role_key`
+    score_above: float | None
+    worker_id: str | None
+    hold: str | None
+    assigned_at: int | None
+    deadline: int | None
+    attempts: int | None
+    reason: str | None
+    completed_at: int | None
+    result_digest: str | None
+    next_hold: str | None  # the hold given with the completion, to answer its repeats
+    lapsed_worker: str | None
+    lapsed_holds: list[str] | None  # expired holds whose late work still counts
+    preassign_to: str | None  # who gets it when its schedule comes
+
+
+ROWS = {"task": TaskRow, "family": FamilyRow, "member": MemberRow}
+
+
+class StoredFamily(Row):
+    shared: FamilyRow
+    members: list[MemberRow]  # the original, then its clones by number
+
+
+class QueueRecord(Record):
+    key: str
+    name: str
+    priority: int
+    mode: Mode
+    paused: bool
+    lease_seconds: int
+    max_attempts: int
+    closing: bool = False
+
+
+class WorkerRecord(Record):
+    worker_id: str
+    roles: list[str]
+    role_keys: list[str]
+    task_identifiers: list[str]
+    identifier_keys: list[str]
+    branches: list[str]
+    branch_keys: list[str]
+    capacity: int
+    active: bool
+    token_epoch: str  # tokens carry it, so a new one ends them all
+    name: str | None = None
+    score: float | None = None
+
+
+class KeyRecord(Record):
+    key_id: str
+    name: str
+    scope: KeyScope
+    created_at: int
+
+
+def segment_id(family_id: str, position: int) -> str:
+    return f"{family_id}~c{position}" if position else family_id

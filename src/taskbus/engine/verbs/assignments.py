@@ -1,0 +1,88 @@
+from typing import Annotated
+
+from msgspec import Meta
+
+from taskbus.engine.calls import Verb
+from taskbus.engine.records import Record
+from taskbus.engine.replies import HoldView, ItemView
+from taskbus.model.assignments import Ineligibility, Scheme
+from taskbus.model.statuses import SegmentStatus
+
+
+class Ticket(Record):
+    """What an assignment id says."""
+
+    uid: int
+    task_id: str
+    segment_id: str
+    worker_id: str
+    hold: str
+
+
+class Next(Verb[HoldView | None]):
+    file, answer = "next", HoldView | None
+    worker_id: str
+
+
+class WorklistPosition(Record):
+    after_reserved: Annotated[float, Meta(ge=0, le=2**53)] | None = None
+    after: Annotated[float, Meta(gt=0)] | None = None
+
+
+class WorklistPage(Record):
+    items: list[ItemView]
+    position: WorklistPosition | None = None
+
+
+class Worklist(Verb[WorklistPage]):
+    file, answer = "worklist", WorklistPage
+    worker_id: str
+    limit: int
+    queue: str | None
+    branch: str | None
+    after_reserved: float | None
+    after: float | None
+
+
+class Claim(Verb[HoldView]):
+    file, answer = "claim", HoldView
+    worker_id: str
+    segment_id: str
+
+
+class Explain(Verb[list[Ineligibility]]):
+    file, answer = "explain", list[Ineligibility]
+    worker_id: str
+    segment_id: str
+    scheme: Scheme
+
+
+class Complete(Verb[HoldView | None]):
+    file, answer = "complete", HoldView | None
+    ticket: Ticket
+    result: str
+    result_digest: str
+    next: bool
+
+
+class Release(Verb[SegmentStatus]):
+    file, answer = "release", SegmentStatus
+    ticket: Ticket
+    ban: bool
+    reason: str | None
+
+
+class Fail(Verb[SegmentStatus]):
+    file, answer = "fail", SegmentStatus
+    ticket: Ticket
+    reason: str | None
+
+
+class Renewal(Record):
+    expires_at: int
+    preassigned_waiting: bool
+
+
+class Heartbeat(Verb[Renewal]):
+    file, answer = "heartbeat", Renewal
+    ticket: Ticket

@@ -1,0 +1,42 @@
+from taskbus.engine.calls import Change, Verb
+from taskbus.engine.edits import Edit
+from taskbus.engine.replies import TaskView
+
+
+class SegmentVerb(Verb[TaskView]):
+    answer = TaskView
+    segment_id: str
+
+
+class ReadSegment(SegmentVerb):
+    file = "read_segment"
+
+
+class EditSegment(SegmentVerb):
+    file = "edit_segment"
+    edit: Edit
+
+
+class Preassign(SegmentVerb):
+    file = "preassign"
+    worker_id: str
+    preempt: bool
+    fallback_seconds: int | None
+
+
+class Unassign(SegmentVerb):
+    file = "unassign"
+    worker_id: str | None
+    ban: bool
+    reason: str | None
+
+
+class Retry(SegmentVerb):
+    file = "retry"
+
+
+class Clone(SegmentVerb):
+    file = "clone"
+    count: int
+    roles: Change | None
+    score: Change | None

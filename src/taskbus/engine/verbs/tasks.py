@@ -1,0 +1,43 @@
+from taskbus.engine.calls import Change, Refusal, Verb
+from taskbus.engine.edits import Edit
+from taskbus.engine.plans import TaskPlan
+from taskbus.engine.records import Row
+from taskbus.engine.replies import TaskView
+
+
+class Creation(Row):
+    task_id: str
+    is_new: bool
+    refusal: Refusal | None
+    view: TaskView | None
+
+
+class Create(Verb[list[Creation]]):
+    """With `show`, each task comes back whole and a refusal is raised."""
+
+    file, answer = "create", list[Creation]
+    plans: list[TaskPlan]
+    show: bool
+
+
+class ReadTask(Verb[TaskView]):
+    file, answer = "read_task", TaskView
+    task_id: str
+
+
+class EditTask(Verb[TaskView]):
+    file, answer = "edit_task", TaskView
+    task_id: str
+    queue: str | None
+    change: Change
+    edit: Edit
+
+
+class Cancel(Verb[TaskView]):
+    file, answer = "cancel", TaskView
+    task_id: str
+
+
+class Delete(Verb[None]):
+    file, answer = "delete", None
+    task_id: str

@@ -1,0 +1,48 @@
+"""Which workspaces exist, and opening one."""
+
+import secrets
+
+from taskbus.engine import keys
+from taskbus.engine.calls import Verb
+from taskbus.engine.engine import Engine
+from taskbus.engine.records import FORMAT_VERSION, Record
+from taskbus.engine.verbs.queues import queue_change
+from taskbus.model.errors import SetupError
+from taskbus.model.queues import DEFAULT_QUEUE, QueueSettings
+
+
+class Opened(Record):
+    format: int
+    secret: str
+
+
+class OpenWorkspace(Verb[Opened]):
+    file, answer = "open_workspace", Opened
+    format: int
+    secret: str
+    default_queue: dict[str, object]
+
+
+async def open_workspace(engine: Engine, workspace: str) -> bytes:
+    """Makes the workspace if it is new. Returns the secret that signs its tokens and assignment ids."""
+    default_queue = {"key": DEFAULT_QUEUE, "name": DEFAULT_QUEUE, **queue_change(QueueSettings()).set}
+    opened = await engine.run(workspace, OpenWorkspace(FORMAT_VERSION, secrets.token_hex(32), default_queue))
+    if opened.format > FORMAT_VERSION:
+        raise SetupError(
+            f"Workspace '{workspace}' is stored in format {opened.format}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade Taskbus."
+        )
+    return opened.secret.encode()
+
+
+async def workspace_exists(engine: Engine, workspace: str) -> bool:
+    return bool(await engine.command(("EXISTS", keys.key(workspace, "meta"))))
+
+
+async def register_workspace(engine: Engine, workspace: str) -> None:
+    """Background duties run for registered workspaces."""
+    await engine.command(("SADD", keys.WORKSPACES, workspace))
+
+
+async def registered_workspaces(engine: Engine) -> set[str]:
+    return {name.decode() for name in await engine.command(("SMEMBERS", keys.WORKSPACES))}

@@ -1,0 +1,1 @@
+"""What users send and receive, and the checks on it. No I/O."""

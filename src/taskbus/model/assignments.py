@@ -1,0 +1,101 @@
+"""What a worker sees and does."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, Raw, UnsetType
+
+from taskbus.model.base import PageQuery, Reason, Reply, Request
+from taskbus.model.names import Name
+from taskbus.model.statuses import SegmentStatus
+
+Scheme = Literal["push", "pull"]
+Ineligibility = Literal[
+    "not_queued",
+    "inactive",
+    "banned",
+    "clone_family",
+    "role",
+    "branch",
+    "score",
+    "queue_paused",
+    "queue_mode",
+]
+
+
+class HeldSegment(Reply):
+    """An assignment without its package."""
+
+    assignment_id: str
+    task_id: str
+    segment_id: str
+    worker_id: str
+    queue: str
+    summary: Raw
+    assigned_at: datetime
+    expires_at: datetime
+
+
+class Assignment(HeldSegment, kw_only=True):
+    """One person's hold on one segment."""
+
+    work_package: Raw
+    resumed: Annotated[bool, Meta(description="True when the worker already held it.")]
+
+
+class WorkItem(Reply):
+    segment_id: str
+    task_id: str
+    queue: str
+    priority: int
+    branch: str | None
+    due_at: datetime | None
+    summary: Raw
+    preassigned: bool
+
+
+class WorklistQuery(PageQuery):
+    branch: Annotated[Name, Meta(description="Only segments of this branch.")] | None = None
+    queue: Annotated[Name, Meta(description="Only segments of this queue.")] | None = None
+
+
+class Claim(Request):
+    segment_id: str | int
+
+
+class ExplainQuery(Request):
+    segment_id: str
+    scheme: Scheme = "push"
+
+
+class Explanation(Reply):
+    eligible: bool
+    reasons: list[Ineligibility]
+
+
+class Completion(Request):
+    result: Raw | UnsetType = UNSET
+    next: Annotated[bool, Meta(description="Push the worker's next segment in the same step.")] = False
+
+
+class Release(Request):
+    ban: Annotated[bool, Meta(description="A skip: the worker never gets this family again.")] = False
+    reason: Reason | None = None
+
+
+class Failure(Request):
+    reason: Reason | None = None
+
+
+class Ended(Reply):
+    segment_id: str
+    status: SegmentStatus
+
+
+class Completed(Ended, kw_only=True):
+    next: Assignment | None
+
+
+class Lease(Reply):
+    expires_at: datetime
+    preassigned_waiting: bool

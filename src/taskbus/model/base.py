@@ -1,0 +1,52 @@
+"""The two kinds of JSON body, and what they have in common."""
+
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta
+
+from taskbus.model import limits
+
+Item = TypeVar("Item")
+Priority = Annotated[int, Meta(ge=-limits.PRIORITY, le=limits.PRIORITY, description="Higher goes first.")]
+Reason = Annotated[str, Meta(max_length=limits.TEXT_LENGTH)]
+
+
+class Request(msgspec.Struct, rename="camel", kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Reply(msgspec.Struct, rename="camel", kw_only=True):
+    pass
+
+
+class Page(Reply, Generic[Item]):
+    """A page may be short, or empty, before the end: the list ends when `nextCursor` is null."""
+
+    items: list[Item]
+    next_cursor: str | None = None
+
+
+class Created(msgspec.Struct, Generic[Item]):
+    """Marks an answer as something new, which HTTP tells with 201."""
+
+    item: Item
+
+
+class PageQuery(Request):
+    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE, description="The most items to return.")] = 50
+    cursor: Annotated[str, Meta(description="The `nextCursor` of the page before.")] | None = None
+
+
+def settled_fields(sent: msgspec.Struct, defaults: msgspec.Struct) -> dict[str, Any]:
+    """The fields that a PUT or PATCH sets, by their JSON names, with null read as the default."""
+    return {
+        public: getattr(defaults, name) if value is None else value
+        for name, public in zip(sent.__struct_fields__, sent.__struct_encode_fields__, strict=True)
+        if (value := getattr(sent, name)) is not UNSET
+    }
+
+
+def plain_number(number: float | None) -> float | None:
+    """Gives back 80 for 80, which decoding as a float turned into 80.0."""
+    return int(number) if number is not None and number % 1 == 0 and abs(number) < 2**53 else number

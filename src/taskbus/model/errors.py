@@ -1,0 +1,83 @@
+"""One error type with stable word codes."""
+
+from typing import Literal
+
+from taskbus.model.base import Reply
+
+Code = Literal[
+    "malformed",
+    "unauthenticated",
+    "forbidden",
+    "not_found",
+    "method_not_allowed",
+    "duplicate",
+    "not_eligible",
+    "at_capacity",
+    "assignment_ended",
+    "wrong_status",
+    "queue_not_empty",
+    "too_large",
+    "invalid",
+    "internal",
+    "unavailable",
+]
+
+STATUS_AND_TITLE: dict[Code, tuple[int, str]] = {
+    "malformed": (400, "The request cannot be read"),
+    "unauthenticated": (401, "No valid key or token"),
+    "forbidden": (403, "The key or token does not allow this"),
+    "not_found": (404, "Not found"),
+    "method_not_allowed": (405, "The path does not take this method"),
+    "duplicate": (409, "The id is taken"),
+    "not_eligible": (409, "The worker may not take this segment"),
+    "at_capacity": (409, "The worker is at capacity"),
+    "assignment_ended": (409, "The assignment has ended"),
+    "wrong_status": (409, "Not possible in the current status"),
+    "queue_not_empty": (409, "The queue has unfinished work"),
+    "too_large": (413, "Too large"),
+    "invalid": (422, "A value is not valid"),
+    "internal": (500, "Taskbus met a fault of its own"),
+    "unavailable": (503, "Unavailable for now"),
+}
+
+
+class Problem(Reply, omit_defaults=True):
+    """An RFC 9457 problem. Programs should branch on `code`."""
+
+    type: str
+    title: str
+    status: int
+    code: Code
+    detail: str
+    reasons: list[str] | None = None
+
+
+class TaskbusError(Exception):
+    def __init__(self, code: Code, detail: str, reasons: list[str] | None = None) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.reasons = reasons
+
+    def within(self, place: str) -> "TaskbusError":
+        """The same error, told as part of a larger request."""
+        return TaskbusError(self.code, f"{place}: {self.detail}", self.reasons)
+
+    def problem(self) -> Problem:
+        status, title = STATUS_AND_TITLE[self.code]
+        return Problem(
+            type=f"urn:taskbus:problem:{self.code}",
+            title=title,
+            status=status,
+            code=self.code,
+            detail=self.detail,
+            reasons=self.reasons,
+        )
+
+
+class SetupError(Exception):
+    """Taskbus cannot start as it is set up. The message says what to change."""
+
+
+def invalid(field: str, cause: str) -> TaskbusError:
+    return TaskbusError("invalid", f"`{field}` {cause}")

@@ -1,0 +1,38 @@
+"""Every stated limit. docs/api.md lists them for users."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+REQUEST_BYTES = 16 * MIB
+PAYLOAD_BYTES = 256 * KIB
+SUMMARY_BYTES = 4 * KIB
+JSON_DEPTH = 64
+NAME_LENGTH = 128
+TEXT_LENGTH = 2000
+IDEMPOTENCY_KEY_LENGTH = 255
+
+PRIORITY = 1000
+PAGE_SIZE = 1000
+BULK_ENTRIES = 1000
+QUEUES = 1000
+KEYS = 1000
+SECONDS = 366 * 86_400
+ATTEMPTS = 1_000_000
+FALLBACK_SECONDS = 86_400
+
+TASK_SEGMENTS = 1000
+FAMILY_CLONES = 50
+FAMILY_BANS = 1000
+SEGMENT_ROLES = 32
+
+WORKER_ROLES = 256
+WORKER_BRANCHES = 256
+WORKER_CAPACITY = 100
+
+# Products of the above. Each bounds the index writes that one call can cause.
+TASK_BANS = 10_000
+TASK_ROUTED_ROLES = 4000
+OPEN_ROUTINGS = 20_000
+
+# A task with a thousand full-size packages would otherwise be read as one 256 MiB reply.
+TASK_READ_BYTES = 4 * MIB

@@ -1,0 +1,52 @@
+"""Ids, which are exact, and names, which match ignoring case, outer spaces and composition."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Annotated
+
+from msgspec import Meta
+
+from taskbus.model import limits
+from taskbus.model.errors import invalid
+
+# Keys and lane names are joined with control characters, so refusing them here keeps names from colliding.
+_CONTROLS = r"\x00-\x1f\x7f-\x9f"
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+_CHOSEN_ID = re.compile(f"[^/~{_CONTROLS}]{{1,{limits.NAME_LENGTH}}}")
+
+Id = Annotated[str, Meta(extra_json_schema={"pattern": f"^{_CHOSEN_ID.pattern}$"})] | int
+Name = Annotated[str, Meta(extra_json_schema={"pattern": f"^[^{_CONTROLS}]{{1,{limits.NAME_LENGTH}}}$"})]
+
+
+def checked_id(value: str | int, field: str) -> str:
+    text = str(value)
+    if not _CHOSEN_ID.fullmatch(text):
+        raise invalid(
+            field, f"must be 1 to {limits.NAME_LENGTH} characters, without /, ~ or control characters"
+        )
+    return text
+
+
+def optional_id(value: str | int | None, field: str) -> str | None:
+    return None if value is None else checked_id(value, field)
+
+
+def checked_ids(values: Iterable[str | int], field: str) -> list[str]:
+    return list(dict.fromkeys(checked_id(value, field) for value in values))
+
+
+@lru_cache(maxsize=16_384)
+def name_key(name: str, field: str) -> str:
+    """The form in which a role, task identifier, branch or queue name is matched."""
+    trimmed = name.strip()
+    if not trimmed:
+        raise invalid(field, "must not be blank")
+    if len(trimmed) > limits.NAME_LENGTH or len(name) > 2 * limits.NAME_LENGTH or _CONTROL.search(trimmed):
+        raise invalid(field, f"must be at most {limits.NAME_LENGTH} characters, without control characters")
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", trimmed).casefold())
+
+
+def name_keys(names: Iterable[str], field: str) -> list[str]:
+    return sorted({name_key(name, field) for name in names})

@@ -1,0 +1,58 @@
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType
+
+from taskbus.model import limits
+from taskbus.model.base import Priority, Reply, Request
+
+DEFAULT_QUEUE = "default"
+
+Mode = Literal["push", "pull", "both"]
+LeaseSeconds = Annotated[
+    int, Meta(ge=1, le=limits.SECONDS, description="How long an assignment lasts without a heartbeat.")
+]
+MaxAttempts = Annotated[
+    int, Meta(ge=1, le=limits.ATTEMPTS, description="A segment fails when this many leases have run out.")
+]
+
+
+class QueueSettings(Request):
+    priority: Priority = 0
+    mode: Mode = "both"
+    paused: bool = False
+    lease_seconds: LeaseSeconds = 900
+    max_attempts: MaxAttempts = 5
+
+
+class QueuePatch(Request):
+    """Changes the fields sent. Null restores a field's default."""
+
+    priority: Priority | UnsetType | None = UNSET
+    mode: Mode | UnsetType | None = UNSET
+    paused: bool | UnsetType | None = UNSET
+    lease_seconds: LeaseSeconds | UnsetType | None = UNSET
+    max_attempts: MaxAttempts | UnsetType | None = UNSET
+
+
+class QueueDeletion(Request):
+    cancel_tasks: Annotated[bool, Meta(description="Cancel the queue's unfinished tasks first.")] = False
+
+
+class SegmentCounts(Reply):
+    scheduled: int = 0
+    queued: int = 0
+    preassigned: int = 0
+    assigned: int = 0
+    failed: int = 0
+    completed: int = 0
+    cancelled: int = 0
+
+
+class Queue(Reply):
+    name: str
+    priority: int
+    mode: Mode
+    paused: bool
+    lease_seconds: int
+    max_attempts: int
+    counts: SegmentCounts

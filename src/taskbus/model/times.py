@@ -1,0 +1,30 @@
+"""Redis keeps times as milliseconds since 1970; users see RFC 3339 in UTC."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, overload
+
+from msgspec import Meta
+
+from taskbus.model.errors import invalid
+
+Time = Annotated[datetime, Meta(tz=True)]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LATEST = datetime.max.replace(tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def to_millis(moment: datetime | None, field: str) -> int | None:
+    if moment is None:
+        return None
+    if not _EPOCH <= moment <= _LATEST:
+        raise invalid(field, "must be between the years 1970 and 9999")
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+@overload
+def from_millis(millis: int) -> datetime: ...
+@overload
+def from_millis(millis: int | None) -> datetime | None: ...
+def from_millis(millis: int | None) -> datetime | None:
+    return None if millis is None else _EPOCH + millis * _MILLISECOND

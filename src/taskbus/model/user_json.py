@@ -1,0 +1,90 @@
+"""JSON that belongs to users: kept as the text they sent, and compared by value."""
+
+import decimal
+from base64 import b64encode
+from hashlib import blake2b
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Raw, UnsetType
+
+from taskbus.model import limits
+from taskbus.model.errors import TaskbusError, invalid
+
+Body = TypeVar("Body")
+
+NULL = Raw(b"null")
+_EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+_LONGEST_EXPANDED_NUMBER = 64
+
+
+class UserJson(NamedTuple):
+    text: str
+    digest: str
+
+
+def _exact_number(text: str) -> int | decimal.Decimal:
+    number = decimal.Decimal(text).normalize(_EXACT)
+    whole = number.adjusted() < _LONGEST_EXPANDED_NUMBER and number == number.to_integral_value()
+    return int(number) if whole else number
+
+
+# 1, 1.0 and 10e-1 decode to one value, and no digit is rounded away.
+decode_exactly = msgspec.json.Decoder(float_hook=_exact_number).decode
+encode_canonically = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+
+
+def digest(content: bytes) -> str:
+    return b64encode(blake2b(content, digest_size=12).digest()).decode()
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.JSON_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, list | dict)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+        ]
+    return any(isinstance(item, list | dict) for item in level)
+
+
+def checked(raw: Raw, field: str, most_bytes: int = limits.PAYLOAD_BYTES) -> UserJson:
+    if len(raw) > most_bytes:
+        raise TaskbusError("too_large", f"`{field}` is {len(raw):,} bytes; the limit is {most_bytes:,}")
+    try:
+        text = str(raw, "utf-8")
+        value = decode_exactly(raw)
+    except UnicodeDecodeError:
+        raise TaskbusError("malformed", f"`{field}` is not UTF-8") from None
+    except (msgspec.DecodeError, decimal.DecimalException):
+        raise invalid(field, "holds a number too large to read") from None
+    except RecursionError:
+        raise invalid(field, f"is nested deeper than {limits.JSON_DEPTH} levels") from None
+    if text.count("[") + text.count("{") > limits.JSON_DEPTH and _is_too_deep(value):
+        raise invalid(field, f"is nested deeper than {limits.JSON_DEPTH} levels")
+    return UserJson(text, digest(encode_canonically(value)))
+
+
+NOTHING = checked(NULL, "null")
+
+
+def optional(raw: Raw | UnsetType, field: str, most_bytes: int = limits.PAYLOAD_BYTES) -> UserJson | None:
+    """None for a field that is absent or null."""
+    return None if isinstance(raw, UnsetType) or raw == NULL else checked(raw, field, most_bytes)
+
+
+def as_sent(text: str | None) -> Raw:
+    return NULL if text is None else Raw(text)
+
+
+def decode_body(decoder: "msgspec.json.Decoder[Body]", content: bytes | Raw) -> Body:
+    try:
+        return decoder.decode(content)
+    except msgspec.ValidationError as error:
+        raise TaskbusError("invalid", str(error)) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise TaskbusError("malformed", f"The body is not JSON in UTF-8: {error}") from None
+    except RecursionError:
+        raise TaskbusError("invalid", f"The body is nested deeper than {limits.JSON_DEPTH} levels") from None

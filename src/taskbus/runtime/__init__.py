@@ -1,0 +1,1 @@
+"""Settings, the data folder, the embedded server, and the wiring of processes."""

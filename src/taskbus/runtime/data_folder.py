@@ -1,0 +1,53 @@
+"""The folder that holds one service's data, its first key and its address."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from taskbus.model.errors import SetupError
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().absolute()
+        self.admin_key_file = self.path / "admin.key"
+        self.url_file = self.path / "url"
+        self.redis_folder = self.path / "redis"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """The kernel drops the lock with its process, so a hard kill leaves nothing to clean up."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = (self.path / "serve.lock").open("a+")
+        except OSError as error:
+            raise SetupError(f"Cannot use the data folder {self.path}: {error.strerror}") from None
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                lock.seek(0)
+                raise SetupError(
+                    f"The data folder {self.path} is already in use by another `taskbus serve` "
+                    f"(process {lock.read()}). Stop it, or pass another --data-dir."
+                ) from None
+            lock.truncate(0)
+            print(os.getpid(), end="", file=lock, flush=True)
+            self.url_file.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self.url_file.unlink(missing_ok=True)
+
+    def read(self, file: Path) -> str | None:
+        return file.read_text().strip() if file.exists() else None
+
+    def write(self, file: Path, text: str) -> None:
+        """For the owner's eyes only, and whole or not at all."""
+        draft = file.with_suffix(".new")
+        with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            print(text, file=stream, flush=True)
+            os.fsync(stream.fileno())
+        draft.replace(file)

@@ -1,0 +1,48 @@
+"""Checks and prepares Redis before the service takes a request."""
+
+from taskbus.access.api_keys import install_first_key, key_text, workspace_of
+from taskbus.engine import server_checks
+from taskbus.engine.engine import Engine
+from taskbus.engine.workspaces import open_workspace, register_workspace, registered_workspaces
+from taskbus.model.access import DEFAULT_WORKSPACE
+from taskbus.model.errors import SetupError, TaskbusError
+from taskbus.runtime.data_folder import DataFolder
+from taskbus.runtime.settings import Settings
+
+
+async def _settle_first_key(engine: Engine, settings: Settings, folder: DataFolder) -> str:
+    saved = folder.read(folder.admin_key_file)
+    if settings.admin_key:
+        key = settings.admin_key.get_secret_value()
+        if workspace_of(key) != DEFAULT_WORKSPACE:
+            raise SetupError(
+                f"TASKBUS_ADMIN_KEY is a key of workspace '{workspace_of(key)}', not of 'default'."
+            )
+        works = await install_first_key(engine, key, replace=True)
+        place = "TASKBUS_ADMIN_KEY"
+    else:
+        # Saved before it is installed, so that a crash between the two cannot lose the only key.
+        key = saved or key_text(DEFAULT_WORKSPACE)
+        folder.write(folder.admin_key_file, key)
+        works = await install_first_key(engine, key, replace=False)
+        place = str(folder.admin_key_file)
+    if not works or (saved and saved != key):
+        folder.admin_key_file.unlink(missing_ok=True)
+    return place if works else "one made earlier (a new TASKBUS_ADMIN_KEY replaces a lost first key)"
+
+
+async def prepare_redis(url: str, settings: Settings, folder: DataFolder) -> str:
+    """Returns where the user finds the admin key."""
+    engine = Engine(url)
+    try:
+        await server_checks.require_version(engine)
+        if not settings.trust_redis:
+            await server_checks.require_durability(engine)
+        for workspace in await registered_workspaces(engine) | {DEFAULT_WORKSPACE}:
+            await open_workspace(engine, workspace)
+        await register_workspace(engine, DEFAULT_WORKSPACE)
+        return await _settle_first_key(engine, settings, folder)
+    except TaskbusError as error:
+        raise SetupError(error.detail) from None
+    finally:
+        await engine.close()

@@ -1,0 +1,29 @@
+"""The entry point of each process that answers HTTP."""
+
+import gc
+import multiprocessing
+import os
+import threading
+
+from taskbus.api import docs
+from taskbus.api.app import Application
+from taskbus.api.routes import SECTIONS
+from taskbus.runtime.logs import configure_logging
+from taskbus.runtime.wiring import Wiring
+
+
+def _exit_with_parent() -> None:
+    """An orphan would keep the port, and take requests away from the next start."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def load_application(wiring: Wiring) -> Application:
+    configure_logging()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    routes = [*docs.ROUTES, *(route for section in SECTIONS.values() for route in section)]
+    application = Application(wiring.backends(), routes)
+    # Modules live forever; leaving them out of collections keeps pauses short.
+    gc.freeze()
+    return application

@@ -1,0 +1,106 @@
+"""`taskbus serve`: this process owns the embedded server and the duties, and its children answer HTTP."""
+
+import asyncio
+import resource
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import uvloop
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from taskbus.duties.runner import run_duties
+from taskbus.runtime.data_folder import DataFolder
+from taskbus.runtime.embedded import embedded_redis
+from taskbus.runtime.first_start import prepare_redis
+from taskbus.runtime.http_process import load_application
+from taskbus.runtime.listener import Listener, free_listener
+from taskbus.runtime.logs import configure_logging
+from taskbus.runtime.settings import Settings
+from taskbus.runtime.wiring import Wiring
+
+_MOST_CONNECTIONS = 65_536
+_SHUTDOWN_SECONDS = 5
+
+
+@contextmanager
+def _in_background(work: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[None]:
+    """Granian needs the main thread for its signals."""
+    loop = uvloop.new_event_loop()
+    task = loop.create_task(work())
+
+    def run() -> None:
+        with suppress(asyncio.CancelledError):
+            loop.run_until_complete(task)
+
+    thread = threading.Thread(target=run, name="duties")
+    thread.start()
+    try:
+        yield
+    finally:
+        loop.call_soon_threadsafe(task.cancel)
+        thread.join()
+
+
+async def _announce(listener: Listener, folder: DataFolder, key_place: str) -> None:
+    while True:
+        with suppress(OSError):
+            _, writer = await asyncio.open_connection(listener.local_address, listener.port)
+            writer.close()
+            break
+        await asyncio.sleep(0.01)
+    folder.write(folder.url_file, listener.url)
+    print(
+        f"Taskbus is ready at {listener.url}\n  API docs:  {listener.url}/docs\n  Admin key: {key_place}",
+        flush=True,
+    )
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_CONNECTIONS if hard == resource.RLIM_INFINITY else min(hard, _MOST_CONNECTIONS)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _answer_http(listener: Listener, wiring: Wiring, processes: int) -> None:
+    server = Granian(
+        "taskbus",
+        address=listener.address,
+        port=listener.port,
+        interface=Interfaces.RSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=processes,
+        backlog=4096,
+        backpressure=_MOST_CONNECTIONS,
+        log_level=LogLevels.warning,
+        respawn_failed_workers=True,
+        workers_kill_timeout=_SHUTDOWN_SECONDS,
+    )
+    server.serve(target_loader=partial(load_application, wiring), wrap_loader=False)
+
+
+def serve(settings: Settings) -> None:
+    configure_logging()
+    _allow_many_connections()
+    folder = DataFolder(settings.data_dir)
+    with ExitStack() as stack:
+        stack.enter_context(folder.claimed())
+        listener = free_listener(settings.host, settings.port)
+        wiring = Wiring(settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)))
+        key_place = asyncio.run(prepare_redis(wiring.redis_url, settings, folder))
+
+        async def attend() -> None:
+            backends = wiring.backends()
+            try:
+                await asyncio.gather(run_duties(backends), _announce(listener, folder, key_place))
+            finally:
+                await backends.engine.close()
+
+        stack.enter_context(_in_background(attend))
+        _answer_http(listener, wiring, settings.processes)

@@ -1,0 +1,36 @@
+"""What a use case runs with."""
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+
+from taskbus.access.authenticator import Principal
+from taskbus.engine.calls import Answer, Repeat, Verb
+from taskbus.engine.engine import Engine
+from taskbus.engine.verbs.sweeps import ContinueChore
+
+
+@dataclass(frozen=True)
+class Backends:
+    """One process's connections, shared by all its calls."""
+
+    engine: Engine
+
+
+@dataclass(slots=True)
+class Call:
+    backends: Backends
+    principal: Principal
+    repeat: Repeat | None = None
+
+    def run(self, verb: Verb[Answer], part: int = 0) -> Awaitable[Answer]:
+        """Runs the request's own verb, which honours Idempotency-Key. Several are told apart by `part`."""
+        repeat = self.repeat and self.repeat.part(part)
+        return self.backends.engine.run(self.principal.workspace, verb, self.principal.credential, repeat)
+
+    def run_aside(self, verb: Verb[Answer]) -> Awaitable[Answer]:
+        """Runs a supporting verb, whose answer a repeat must not replay."""
+        return self.backends.engine.run(self.principal.workspace, verb, self.principal.credential)
+
+    async def finish(self, chore: str | None) -> None:
+        while chore:
+            chore = await self.run_aside(ContinueChore(chore))

@@ -1,0 +1,37 @@
+"""Getting work: push, the work list, claim, and why not."""
+
+from taskbus.engine.verbs import assignments as verbs
+from taskbus.model.assignments import Assignment, Claim, ExplainQuery, Explanation, WorkItem, WorklistQuery
+from taskbus.model.base import Page
+from taskbus.model.cursors import read_cursor, write_cursor
+from taskbus.model.names import name_key
+from taskbus.service.context import Call
+from taskbus.service.holds import assignment
+
+
+async def push_next(call: Call, worker_id: str) -> Assignment | None:
+    view = await call.run(verbs.Next(worker_id))
+    return None if view is None else assignment(call, view)
+
+
+async def get_worklist(call: Call, worker_id: str, query: WorklistQuery) -> Page[WorkItem]:
+    position = read_cursor(query.cursor, verbs.WorklistPosition) or verbs.WorklistPosition()
+    verb = verbs.Worklist(
+        worker_id=worker_id,
+        limit=query.limit,
+        queue=None if query.queue is None else name_key(query.queue, "queue"),
+        branch=None if query.branch is None else name_key(query.branch, "branch"),
+        after_reserved=position.after_reserved,
+        after=position.after,
+    )
+    page = await call.run(verb)
+    return Page([item.shown() for item in page.items], write_cursor(page.position))
+
+
+async def claim_segment(call: Call, worker_id: str, body: Claim) -> Assignment:
+    return assignment(call, await call.run(verbs.Claim(worker_id, str(body.segment_id))))
+
+
+async def explain(call: Call, worker_id: str, query: ExplainQuery) -> Explanation:
+    reasons = await call.run(verbs.Explain(worker_id, query.segment_id, query.scheme))
+    return Explanation(eligible=not reasons, reasons=reasons)

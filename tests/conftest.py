@@ -1,0 +1,41 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from devtools.service import running_service
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.bus import fresh_workspace  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _short_folder():
+    """pytest's own folders can be too deep for a Unix socket."""
+    folder = Path(tempfile.mkdtemp(prefix="taskbus-", dir="/tmp"))
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+folder = pytest.fixture(_short_folder, name="folder")
+session_folder = pytest.fixture(_short_folder, name="session_folder", scope="session")
+
+
+@pytest.fixture(scope="session")
+def service(session_folder):
+    with running_service(session_folder / "shared-service") as running:
+        yield running
+    assert "Traceback" not in running.log_file.read_text()
+
+
+@pytest.fixture
+def bus(service):
+    with fresh_workspace(service) as workspace:
+        yield workspace
