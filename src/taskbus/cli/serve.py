@@ -8,6 +8,9 @@ def serve(
     data_dir: Path | None = None,
     redis_url: str | None = None,
     trust_redis: bool | None = None,
+    database_url: str | None = None,
+    retention_days: float | None = None,
+    ledger_backlog_mib: float | None = None,
     config: Path | None = None,
     processes: int | None = None,
 ) -> None:
@@ -25,6 +28,12 @@ def serve(
         Use this Redis or Valkey instead of starting a private one.
     trust_redis
         Skip the check of that server's eviction and persistence settings.
+    database_url
+        Keep the ledger in this PostgreSQL instead of an SQLite file in the data folder.
+    retention_days
+        How long a finished task can be cloned and answers repeated calls. Default: 30.
+    ledger_backlog_mib
+        Refuse new tasks while this much waits in Redis for the ledger. Default: 256.
     config
         The settings file. Default: ./taskbus.toml, if it exists.
     processes

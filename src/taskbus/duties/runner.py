@@ -5,7 +5,10 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from taskbus.duties.relay import relay_in_turn
+from taskbus.duties.retention import retire_tasks
 from taskbus.duties.timers import sweep_timers
+from taskbus.duties.turns import Turn
 from taskbus.engine.workspaces import registered_workspaces
 from taskbus.model.errors import TaskbusError
 from taskbus.service.context import Backends
@@ -22,8 +25,14 @@ class Duty(NamedTuple):
     idle_seconds: float
 
 
-def _duties_of(backends: Backends, workspace: str) -> list[Duty]:
-    return [Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.25)]
+def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
+    relay_turn = Turn(backends.engine, workspace, "relay", holder)
+    return [
+        Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.25),
+        # The pause also gathers steps into batches, which cost the ledger far less than single ones.
+        Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025),
+        Duty(f"retention of {workspace}", lambda: retire_tasks(backends, workspace), 2),
+    ]
 
 
 async def repeat(duty: Duty) -> None:
@@ -40,18 +49,19 @@ async def repeat(duty: Duty) -> None:
         await asyncio.sleep(pause)
 
 
-async def _attend(backends: Backends, workspace: str) -> None:
-    await asyncio.gather(*map(repeat, _duties_of(backends, workspace)))
+async def _attend(backends: Backends, workspace: str, holder: str) -> None:
+    await asyncio.gather(*map(repeat, _duties_of(backends, workspace, holder)))
 
 
-async def run_duties(backends: Backends) -> None:
+async def run_duties(backends: Backends, holder: str) -> None:
+    """`holder` names this service across restarts, so that it need not wait for its own turns to lapse."""
     attended: dict[str, asyncio.Task[None]] = {}
     async with asyncio.TaskGroup() as group:
 
         async def discover() -> bool:
             workspaces = await registered_workspaces(backends.engine)
             for workspace in workspaces - attended.keys():
-                attended[workspace] = group.create_task(_attend(backends, workspace))
+                attended[workspace] = group.create_task(_attend(backends, workspace, holder))
             for workspace in attended.keys() - workspaces:
                 attended.pop(workspace).cancel()
             return False

@@ -9,6 +9,7 @@ from taskbus.engine import keys
 from taskbus.engine.engine import Engine
 from taskbus.engine.records import Row, StoredFamily, TaskRow, WorkerRecord
 from taskbus.model.statuses import SegmentStatus, TaskStatus
+from taskbus.model.workers import Profile
 
 
 class EventRow(Row):
@@ -39,7 +40,7 @@ class Step(Row):
     tasks: list[tuple[str, TaskRow]]
     families: list[tuple[int, str, StoredFamily]]
     payloads: list[PayloadRow]
-    profiles: list[WorkerRecord]
+    profiles: list[msgspec.Raw]  # of the events' workers, for `read_profile`
 
     def identified_events(self) -> Iterator[tuple[str, EventRow]]:
         """Ids sort by time, which keeps an index on them compact; the nonce makes them unique."""
@@ -47,11 +48,32 @@ class Step(Row):
         return ((f"{stem}{number}", event) for number, event in enumerate(self.events))
 
 
+_FIRST_READ, _LARGEST_READ = 4, 256
 _read_step = msgspec.msgpack.Decoder(Step).decode
 
 
-async def read_steps(engine: Engine, workspace: str, after: str | None, count: int) -> list[tuple[str, Step]]:
-    """Steps in order, each with its stream id."""
-    start = f"({after}" if after else "-"
-    entries = await engine.command(("XRANGE", keys.key(workspace, "journal"), start, "+", "COUNT", count))
-    return [(position.decode(), _read_step(fields[1])) for position, fields in entries]
+def read_profile(packed: bytes) -> tuple[str, dict[str, Any]]:
+    record = msgspec.msgpack.decode(packed, type=WorkerRecord)
+    names = zip(Profile.__struct_encode_fields__, Profile.__struct_fields__, strict=True)
+    return record.worker_id, {public: getattr(record, name) for public, name in names}
+
+
+def stream_order(stream_id: str) -> tuple[int, int]:
+    millis, _, sequence = stream_id.partition("-")
+    return int(millis), int(sequence)
+
+
+async def read_steps(engine: Engine, workspace: str, most_bytes: int) -> tuple[list[tuple[str, Step]], bool]:
+    """The oldest steps with their stream ids, and whether more wait. Steps vary in size a thousandfold,
+    so each read asks for as many as the one before suggests will fit."""
+    steps: list[tuple[str, Step]] = []
+    start, count, size = "-", _FIRST_READ, 0
+    while size < most_bytes:
+        entries = await engine.command(("XRANGE", keys.key(workspace, "journal"), start, "+", "COUNT", count))
+        steps += [(stream_id.decode(), _read_step(fields[1])) for stream_id, fields in entries]
+        if len(entries) < count:
+            return steps, False
+        read = sum(len(fields[1]) for _, fields in entries)
+        start, size = f"({steps[-1][0]}", size + read
+        count = max(1, min(count * 4, _LARGEST_READ, count * (most_bytes - size) // read))
+    return steps, True

@@ -6,8 +6,10 @@ with several parts join them with SEPARATOR and cannot collide.
 
 SEPARATOR = "\x1f"
 
-# A set of workspace names: the one key outside any workspace.
+# A set of workspace names.
 WORKSPACES = "taskbus:workspaces"
+# The identity of the ledger that this Redis feeds.
+LEDGER = "taskbus:ledger"
 
 KEYS = {
     # Public: other programs may read these three.
@@ -24,6 +26,7 @@ KEYS = {
     "familyLists": "family-lists",  # hash: task -> its original segments, for a task with a `segments` list
     "inherited": "inherited:",  # hash by task: user JSON that its segments share
     "journal": "journal",  # stream: one entry per step that changed work
+    "turns": "turn:",  # string by duty: the process that performs it, for a few seconds
     "repeats": "repeat:",  # string by Idempotency-Key: the first reply
     # Indexes, all derived from the records.
     "workerIds": "worker-ids",  # sorted set, for paging by id

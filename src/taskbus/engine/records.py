@@ -118,3 +118,7 @@ class KeyRecord(Record):
 
 def segment_id(family_id: str, position: int) -> str:
     return f"{family_id}~c{position}" if position else family_id
+
+
+def family_id(segment_id: str) -> str:
+    return segment_id.partition("~c")[0]

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from msgspec import Raw
 
 from taskbus.engine.records import (
-    ROLE_SEPARATOR,
-    MemberRow,
     QueueRecord,
     Record,
     Row,
@@ -15,6 +13,7 @@ from taskbus.engine.records import (
     WorkerRecord,
     segment_id,
 )
+from taskbus.engine.routing import roles_of
 from taskbus.model.assignments import WorkItem
 from taskbus.model.base import plain_number
 from taskbus.model.queues import Queue, SegmentCounts
@@ -90,9 +89,18 @@ class FamilyContents(Record):
     work_package: str | None = None
     expected: str | None = None
 
+    @property
+    def is_shed(self) -> bool:
+        """Every family has a package, if only `null`, until its payloads leave Redis for the ledger."""
+        return self.work_package is None
 
-def roles_of(member: MemberRow) -> list[str]:
-    return member.roles or member.role_key.split(ROLE_SEPARATOR)
+    def size(self, members: int) -> int:
+        shared = sum(len(text or "") for text in (self.summary, self.work_package, self.expected))
+        return shared * members + sum(len(result) for _, result in self.results)
+
+
+# Past its retention, a task is known in full only to the ledger, and Redis answers with just its uid.
+RetiredTask = int
 
 
 class TaskView(Row):
@@ -118,16 +126,13 @@ class TaskView(Row):
             payloads_omitted=self.contents is None,
         )
 
-    def segment(self, wanted_id: str) -> Segment:
-        return next(segment for segment in self._segments() if segment.segment_id == wanted_id)
-
     def _segments(self) -> Iterator[Segment]:
         for number, (family_id, family) in enumerate(self.families):
             segments = [
                 self._bare_segment(family_id, family, position) for position in range(len(family.members))
             ]
             if self.contents is not None:
-                _fill(segments, self.contents[number])
+                fill_segments(segments, self.contents[number])
             yield from segments
 
     def _bare_segment(self, family_id: str, family: StoredFamily, position: int) -> Segment:
@@ -151,7 +156,7 @@ class TaskView(Row):
         )
 
 
-def _fill(segments: list[Segment], contents: FamilyContents) -> None:
+def fill_segments(segments: list[Segment], contents: FamilyContents) -> None:
     shared: tuple[Raw, ...] = tuple(
         map(as_sent, (contents.summary, contents.work_package, contents.expected))
     )

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from taskbus.engine.records import ROLE_SEPARATOR
+from taskbus.engine.records import ROLE_SEPARATOR, MemberRow
 from taskbus.model.names import name_key, name_keys
 
 
@@ -15,3 +15,7 @@ def stored_roles(roles: tuple[str, ...], field: str) -> tuple[str, tuple[str, ..
 def stored_branch(branch: str | None) -> tuple[str | None, str | None]:
     key = None if branch is None else name_key(branch, "branch")
     return key, None if key == branch else branch
+
+
+def roles_of(member: MemberRow) -> list[str]:
+    return member.roles or member.role_key.split(ROLE_SEPARATOR)

@@ -46,3 +46,9 @@ async def register_workspace(engine: Engine, workspace: str) -> None:
 
 async def registered_workspaces(engine: Engine) -> set[str]:
     return {name.decode() for name in await engine.command(("SMEMBERS", keys.WORKSPACES))}
+
+
+async def fed_ledger(engine: Engine, identity: str) -> str:
+    """The identity of the ledger that this Redis feeds, which becomes the one given if it had none."""
+    earlier: bytes | None = await engine.command(("SET", keys.LEDGER, identity, "NX", "GET"))
+    return earlier.decode() if earlier else identity

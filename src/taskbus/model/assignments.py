@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Raw, UnsetType
 
-from taskbus.model.base import PageQuery, Reason, Reply, Request
+from taskbus.model.base import FreeText, PageQuery, Reply, Request
 from taskbus.model.names import Name
 from taskbus.model.statuses import SegmentStatus
 
@@ -80,11 +80,11 @@ class Completion(Request):
 
 class Release(Request):
     ban: Annotated[bool, Meta(description="A skip: the worker never gets this family again.")] = False
-    reason: Reason | None = None
+    reason: FreeText | None = None
 
 
 class Failure(Request):
-    reason: Reason | None = None
+    reason: FreeText | None = None
 
 
 class Ended(Reply):

@@ -9,7 +9,12 @@ from taskbus.model import limits
 
 Item = TypeVar("Item")
 Priority = Annotated[int, Meta(ge=-limits.PRIORITY, le=limits.PRIORITY, description="Higher goes first.")]
-Reason = Annotated[str, Meta(max_length=limits.TEXT_LENGTH)]
+# PostgreSQL cannot store NUL in text.
+FreeText = Annotated[str, Meta(max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
+Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE, description="The most items to return.")]
+Cursor = Annotated[str, Meta(description="The `nextCursor` of the page before.")]
+# What a cursor may hold, since SQL's integers end at 64 bits.
+Position = Annotated[int, Meta(ge=0, le=2**62)]
 
 
 class Request(msgspec.Struct, rename="camel", kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -34,8 +39,8 @@ class Created(msgspec.Struct, Generic[Item]):
 
 
 class PageQuery(Request):
-    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE, description="The most items to return.")] = 50
-    cursor: Annotated[str, Meta(description="The `nextCursor` of the page before.")] | None = None
+    limit: Limit = 50
+    cursor: Cursor | None = None
 
 
 def settled_fields(sent: msgspec.Struct, defaults: msgspec.Struct) -> dict[str, Any]:

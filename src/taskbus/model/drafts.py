@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Raw, UnsetType
 
 from taskbus.model import limits
-from taskbus.model.base import Priority, Reason, Request
+from taskbus.model.base import FreeText, Priority, Request
 from taskbus.model.names import Id, Name
 from taskbus.model.queues import DEFAULT_QUEUE
 from taskbus.model.times import Time
@@ -15,7 +15,7 @@ Roles = Annotated[
 ]
 BanList = Annotated[list[Id], Meta(max_length=limits.FAMILY_BANS)]
 ScoreAbove = Annotated[float, Meta(description="Only for workers whose score is strictly greater.")]
-Reference = Annotated[str, Meta(max_length=limits.TEXT_LENGTH, description="Free text, to find it by.")]
+Reference = Annotated[FreeText, Meta(description="Free text, to find it by.")]
 
 
 class Clones(Request):
@@ -95,5 +95,5 @@ class Preassignment(Request):
 
 class Unassignment(Request):
     ban: bool = False
-    reason: Reason | None = None
+    reason: FreeText | None = None
     worker_id: Annotated[Id | None, Meta(description="If given, take it only from this worker.")] = None

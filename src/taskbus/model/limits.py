@@ -36,3 +36,4 @@ OPEN_ROUTINGS = 20_000
 
 # A task with a thousand full-size packages would otherwise be read as one 256 MiB reply.
 TASK_READ_BYTES = 4 * MIB
+PAGE_BYTES = 4 * MIB

@@ -1,13 +1,14 @@
 """Tasks and segments as they are read."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
-from msgspec import UNSET, Meta, Raw, UnsetType
+from msgspec import UNSET, Meta, Raw, UnsetType, field
 
-from taskbus.model.base import Reply
+from taskbus.model.base import Cursor, Limit, Position, Reply, Request
 from taskbus.model.errors import Problem
 from taskbus.model.statuses import SegmentStatus, TaskStatus
+from taskbus.model.times import Time
 
 
 class Segment(Reply):
@@ -63,3 +64,42 @@ class TaskOutcome(Reply):
 
 class TaskOutcomes(Reply):
     results: list[TaskOutcome]
+
+
+class TaskFilter(Request):
+    status: TaskStatus | None = None
+    queue: str | None = None
+    batch_id: str | None = None
+    reference: Annotated[str, Meta(description="The whole reference, exactly.")] | None = None
+    created_from: Time | None = None
+    created_before: Time | None = None
+    completed_from: Time | None = None
+    completed_before: Time | None = None
+
+
+class TaskQuery(TaskFilter):
+    order: Annotated[
+        Literal["oldest", "newest"], Meta(description="By creation, or by completion if filtered on it.")
+    ] = "oldest"
+    limit: Limit = 50
+    cursor: Cursor | None = None
+
+
+class TaskPosition(NamedTuple):
+    uid: Position
+    time: Annotated[int, Meta(ge=0, le=2**47)]
+
+
+class TaskCounts(Reply):
+    queued: int = 0
+    in_progress: int = field(default=0, name="in_progress")
+    completed: int = 0
+    disputed: int = 0
+    failed: int = 0
+    cancelled: int = 0
+
+
+class Batch(Reply):
+    batch_id: str
+    total: int
+    counts: TaskCounts

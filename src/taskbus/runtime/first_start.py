@@ -1,13 +1,16 @@
-"""Checks and prepares Redis before the service takes a request."""
+"""Checks and prepares Redis and the ledger before the service takes a request."""
 
 from taskbus.access.api_keys import install_first_key, key_text, workspace_of
 from taskbus.engine import server_checks
 from taskbus.engine.engine import Engine
-from taskbus.engine.workspaces import open_workspace, register_workspace, registered_workspaces
+from taskbus.engine.workspaces import fed_ledger, open_workspace, register_workspace, registered_workspaces
+from taskbus.ledger.schema import migrate
 from taskbus.model.access import DEFAULT_WORKSPACE
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.runtime.data_folder import DataFolder
 from taskbus.runtime.settings import Settings
+from taskbus.runtime.wiring import Wiring
+from taskbus.service.context import Backends
 
 
 async def _settle_first_key(engine: Engine, settings: Settings, folder: DataFolder) -> str:
@@ -31,13 +34,26 @@ async def _settle_first_key(engine: Engine, settings: Settings, folder: DataFold
     return place if works else "one made earlier (a new TASKBUS_ADMIN_KEY replaces a lost first key)"
 
 
-async def prepare_redis(url: str, settings: Settings, folder: DataFolder) -> str:
+async def _pair_ledger(backends: Backends) -> None:
+    identity = await backends.ledger.run(migrate)
+    fed = await fed_ledger(backends.engine, identity)
+    if fed != identity:
+        raise SetupError(
+            f"This Redis feeds ledger {fed}, but this service points at ledger {identity}, "
+            "and the history would "
+            "be split between them. Give every host the same --database-url."
+        )
+
+
+async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder) -> str:
     """Returns where the user finds the admin key."""
-    engine = Engine(url)
+    backends = wiring.backends()
+    engine = backends.engine
     try:
         await server_checks.require_version(engine)
         if not settings.trust_redis:
             await server_checks.require_durability(engine)
+        await _pair_ledger(backends)
         for workspace in await registered_workspaces(engine) | {DEFAULT_WORKSPACE}:
             await open_workspace(engine, workspace)
         await register_workspace(engine, DEFAULT_WORKSPACE)
@@ -45,4 +61,4 @@ async def prepare_redis(url: str, settings: Settings, folder: DataFolder) -> str
     except TaskbusError as error:
         raise SetupError(error.detail) from None
     finally:
-        await engine.close()
+        await backends.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 import resource
+import socket
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,14 +15,17 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from taskbus.duties.runner import run_duties
+from taskbus.ledger.database import sqlite_url
+from taskbus.model.limits import MIB
 from taskbus.runtime.data_folder import DataFolder
 from taskbus.runtime.embedded import embedded_redis
-from taskbus.runtime.first_start import prepare_redis
+from taskbus.runtime.first_start import prepare_stores
 from taskbus.runtime.http_process import load_application
 from taskbus.runtime.listener import Listener, free_listener
 from taskbus.runtime.logs import configure_logging
 from taskbus.runtime.settings import Settings
 from taskbus.runtime.wiring import Wiring
+from taskbus.service.context import Policy
 
 _MOST_CONNECTIONS = 65_536
 _SHUTDOWN_SECONDS = 5
@@ -85,6 +89,12 @@ def _answer_http(listener: Listener, wiring: Wiring, processes: int) -> None:
     server.serve(target_loader=partial(load_application, wiring), wrap_loader=False)
 
 
+def _private_sqlite(folder: DataFolder) -> str:
+    file = folder.path / "ledger.sqlite"
+    file.touch(0o600)
+    return sqlite_url(str(file))
+
+
 def serve(settings: Settings) -> None:
     configure_logging()
     _allow_many_connections()
@@ -92,15 +102,20 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         stack.enter_context(folder.claimed())
         listener = free_listener(settings.host, settings.port)
-        wiring = Wiring(settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)))
-        key_place = asyncio.run(prepare_redis(wiring.redis_url, settings, folder))
+        wiring = Wiring(
+            settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)),
+            settings.database_url or _private_sqlite(folder),
+            Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB)),
+        )
+        key_place = asyncio.run(prepare_stores(wiring, settings, folder))
+        holder = f"{socket.gethostname()}:{folder.path}"
 
         async def attend() -> None:
             backends = wiring.backends()
             try:
-                await asyncio.gather(run_duties(backends), _announce(listener, folder, key_place))
+                await asyncio.gather(run_duties(backends, holder), _announce(listener, folder, key_place))
             finally:
-                await backends.engine.close()
+                await backends.close()
 
         stack.enter_context(_in_background(attend))
         _answer_http(listener, wiring, settings.processes)

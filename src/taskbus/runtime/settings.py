@@ -21,6 +21,9 @@ class Settings(BaseSettings):
     data_dir: Path = Path("taskbus-data")
     redis_url: str | None = None
     trust_redis: bool = False
+    database_url: str | None = None
+    retention_days: float = Field(30, ge=0, le=10_000)
+    ledger_backlog_mib: float = Field(256, gt=0, le=1_000_000)
     processes: int = Field(1, ge=1, le=256)
     admin_key: SecretStr | None = None
 

@@ -1,12 +1,20 @@
 """What a use case runs with."""
 
 from collections.abc import Awaitable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from taskbus.access.authenticator import Principal
 from taskbus.engine.calls import Answer, Repeat, Verb
 from taskbus.engine.engine import Engine
 from taskbus.engine.verbs.sweeps import ContinueChore
+from taskbus.ledger.database import Ledger
+from taskbus.model.limits import MIB
+
+
+@dataclass(frozen=True)
+class Policy:
+    retention_days: float = 30
+    most_journal_bytes: int = 256 * MIB
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,12 @@ class Backends:
     """One process's connections, shared by all its calls."""
 
     engine: Engine
+    ledger: Ledger
+    policy: Policy = field(default_factory=Policy)
+
+    async def close(self) -> None:
+        await self.engine.close()
+        self.ledger.close()
 
 
 @dataclass(slots=True)

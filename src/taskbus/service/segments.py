@@ -1,19 +1,23 @@
 from msgspec import UNSET
 
 from taskbus.engine import edits
+from taskbus.engine.replies import FamilyContents, RetiredTask
 from taskbus.engine.verbs import segments as verbs
 from taskbus.model.drafts import Clones, Preassignment, SegmentPatch, Unassignment
 from taskbus.model.names import checked_id, optional_id
 from taskbus.model.tasks import Segment, Task
 from taskbus.service.context import Call
+from taskbus.service.task_views import fetch_shed, shown_segment, shown_task
 
 
 async def _run(call: Call, verb: verbs.SegmentVerb) -> Segment:
-    return (await call.run(verb)).segment(verb.segment_id)
+    return await shown_segment(call, await call.run(verb), verb.segment_id)
 
 
 async def get_segment(call: Call, segment_id: str) -> Segment:
-    return await _run(call, verbs.ReadSegment(segment_id))
+    return await shown_segment(
+        call, await call.run(verbs.ReadSegment(segment_id)), segment_id, was_written=False
+    )
 
 
 async def patch_segment(call: Call, segment_id: str, body: SegmentPatch) -> Segment:
@@ -34,7 +38,21 @@ async def retry_segment(call: Call, segment_id: str) -> Segment:
     return await _run(call, verbs.Retry(segment_id))
 
 
+async def _contents_to_restore(call: Call, segment_id: str) -> FamilyContents | None:
+    """A finished family's payloads have left Redis, or may do so before the clone is added."""
+    view = await call.run_aside(verbs.ReadSegment(segment_id, whole_family=True))
+    if (
+        isinstance(view, RetiredTask)
+        or not view.contents
+        or not (view.row.finished_at or view.contents[0].is_shed)
+    ):
+        return None
+    await fetch_shed(call, view)
+    return view.contents[0]
+
+
 async def clone_segment(call: Call, segment_id: str, body: Clones) -> Task:
     roles = edits.roles_change(body.roles) if body.roles else None
     score = None if body.score_above is UNSET else edits.score_change(body.score_above)
-    return (await call.run(verbs.Clone(segment_id, body.count, roles, score))).shown()
+    contents = await _contents_to_restore(call, segment_id)
+    return await shown_task(call, await call.run(verbs.Clone(segment_id, body.count, roles, score, contents)))

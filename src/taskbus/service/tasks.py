@@ -14,6 +14,7 @@ from taskbus.model.tasks import Task, TaskOutcome, TaskOutcomes
 from taskbus.model.user_json import decode_body
 from taskbus.service import bulk
 from taskbus.service.context import Call
+from taskbus.service.task_views import shown_task
 
 _DRAFT = msgspec.json.Decoder(TaskDraft)
 # A few milliseconds of Redis's time, so that assignments get through during an import.
@@ -21,9 +22,12 @@ _SLICE_COST = 125
 
 
 async def create_task(call: Call, body: TaskDraft) -> Task | Created[Task]:
-    (creation,) = await call.run(verbs.Create([plan_task(body)], show=True))
+    (creation,) = await call.run(
+        verbs.Create([plan_task(body)], True, call.backends.policy.most_journal_bytes)
+    )
     assert creation.view
-    return Created(creation.view.shown()) if creation.is_new else creation.view.shown()
+    task = await shown_task(call, creation.view)
+    return Created(task) if creation.is_new else task
 
 
 def _refused(task_id: str | None, error: TaskbusError, index: int) -> TaskOutcome:
@@ -53,7 +57,8 @@ def _slices(entries: list[msgspec.Raw], outcomes: dict[int, TaskOutcome]) -> Ite
 async def create_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
     outcomes: dict[int, TaskOutcome] = {}
     for part, plans in enumerate(_slices(body.tasks, outcomes)):
-        creations = await call.run(verbs.Create(list(plans.values()), show=False), part)
+        verb = verbs.Create(list(plans.values()), False, call.backends.policy.most_journal_bytes)
+        creations = await call.run(verb, part)
         for index, creation in zip(plans, creations, strict=True):
             if creation.refusal:
                 outcomes[index] = _refused(creation.task_id, creation.refusal.error(), index)
@@ -63,7 +68,7 @@ async def create_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
 
 
 async def get_task(call: Call, task_id: str) -> Task:
-    return (await call.run(verbs.ReadTask(task_id))).shown()
+    return await shown_task(call, await call.run(verbs.ReadTask(task_id)), was_written=False)
 
 
 async def patch_task(call: Call, task_id: str, body: TaskPatch) -> Task:
@@ -71,11 +76,11 @@ async def patch_task(call: Call, task_id: str, body: TaskPatch) -> Task:
     if body.queue is not msgspec.UNSET:
         queue = DEFAULT_QUEUE if body.queue is None else name_key(body.queue, "queue")
     verb = verbs.EditTask(task_id, queue, edits.task_change(body), edits.segment_edit(body))
-    return (await call.run(verb)).shown()
+    return await shown_task(call, await call.run(verb))
 
 
 async def cancel_task(call: Call, task_id: str) -> Task:
-    return (await call.run(verbs.Cancel(task_id))).shown()
+    return await shown_task(call, await call.run(verbs.Cancel(task_id)))
 
 
 async def delete_task(call: Call, task_id: str) -> None:

@@ -1,5 +1,5 @@
 from taskbus.api.route import PRODUCERS, SUPERVISORS, Route
-from taskbus.service import tasks
+from taskbus.service import records, tasks
 
 ONE = "/v1/tasks/{taskId}"
 
@@ -20,6 +20,23 @@ ROUTES = [
         PRODUCERS,
         "Create up to 1,000 tasks",
         "They arrive in the order sent. Each has its own outcome, and a bad one stops no other.",
+    ),
+    Route(
+        "GET",
+        "/v1/tasks",
+        records.list_tasks,
+        PRODUCERS,
+        "List tasks",
+        "`From` is inclusive and `Before` is not.",
+    ),
+    Route("GET", "/v1/batches/{batchId}", records.get_batch, PRODUCERS, "Count a batch's tasks by status"),
+    Route(
+        "GET",
+        f"{ONE}/history",
+        records.get_history,
+        PRODUCERS,
+        "List a task's events",
+        "They stay after it is deleted.",
     ),
     Route("GET", ONE, tasks.get_task, PRODUCERS, "Read a task and its segments"),
     Route(

@@ -1,7 +1,8 @@
 -- Adds clones to a segment's family, also after it was completed.
--- Request: segmentId, count, roles, score. Refusals: not_found, invalid, wrong_status. Events: segment.cloned.
+-- Request: segmentId, count, roles, score, contents. Refusals: not_found, invalid, wrong_status. Events: segment.cloned.
 local admission = require('lib.admission')
 local limits = require('shared.limits')
+local payloads = require('lib.payloads')
 local queues = require('lib.queues')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -33,6 +34,7 @@ return function(request)
   end
   admission.check({ family }, true)
 
+  if clones[1] and payloads.isShed(family) then payloads.restore(family, request.contents) end
   for _, clone in ipairs(clones) do transition.enqueue(clone, 'segment.cloned', { cloneOf = family.id }) end
   return views.task(family.task)
 end

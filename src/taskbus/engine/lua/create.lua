@@ -1,5 +1,5 @@
 -- Creates tasks in the order given, each whole or not at all. Answers with one outcome per task.
--- Request: plans, show. Refusals, per task: duplicate, invalid, not_eligible.
+-- Request: plans, show, mostJournalBytes. Refusals: unavailable; per task: duplicate, invalid, not_eligible.
 -- Events: task.created, then segment.queued, segment.scheduled or segment.preassigned.
 local admission = require('lib.admission')
 local eligibility = require('lib.eligibility')
@@ -60,6 +60,9 @@ local function write(task, counters)
 end
 
 return function(request)
+  if (redis.call('MEMORY', 'USAGE', step.keys.journal) or 0) > request.mostJournalBytes then
+    step.refuse('unavailable', 'The ledger is too far behind to take new tasks; work already queued can still be finished')
+  end
   local stored = redis.call('HMGET', step.keys.meta, 'uid', 'arrival')
   local counters, outcomes = { uid = tonumber(stored[1]) or 0, arrival = tonumber(stored[2]) or 0 }, {}
   local firstUid = counters.uid

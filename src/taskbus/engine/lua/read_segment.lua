@@ -1,8 +1,10 @@
--- Request: segmentId. Refusals: not_found.
+-- Request: segmentId, wholeFamily. Refusals: not_found.
 -- Flags: no-writes
 local store = require('lib.store')
 local views = require('lib.views')
 
 return function(request)
-  return views.segment(store.getSegment(request.segmentId))
+  local retired = store.retiredTaskOf(request.segmentId)
+  if retired then return views.task(retired) end
+  return views.segment(store.getSegment(request.segmentId), request.wholeFamily)
 end

@@ -4,5 +4,5 @@ local store = require('lib.store')
 local views = require('lib.views')
 
 return function(request)
-  return views.task(store.getTask(request.taskId))
+  return views.task(store.getAnyTask(request.taskId))
 end

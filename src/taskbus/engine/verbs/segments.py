@@ -1,6 +1,6 @@
 from taskbus.engine.calls import Change, Verb
 from taskbus.engine.edits import Edit
-from taskbus.engine.replies import TaskView
+from taskbus.engine.replies import FamilyContents, RetiredTask, TaskView
 
 
 class SegmentVerb(Verb[TaskView]):
@@ -8,8 +8,12 @@ class SegmentVerb(Verb[TaskView]):
     segment_id: str
 
 
-class ReadSegment(SegmentVerb):
-    file = "read_segment"
+class ReadSegment(Verb[TaskView | RetiredTask]):
+    """With `whole_family`, the answer has every member's result."""
+
+    file, answer = "read_segment", TaskView | RetiredTask
+    segment_id: str
+    whole_family: bool = False
 
 
 class EditSegment(SegmentVerb):
@@ -40,3 +44,4 @@ class Clone(SegmentVerb):
     count: int
     roles: Change | None
     score: Change | None
+    contents: FamilyContents | None  # to put back, if they have left Redis

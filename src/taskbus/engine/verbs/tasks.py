@@ -2,14 +2,14 @@ from taskbus.engine.calls import Change, Refusal, Verb
 from taskbus.engine.edits import Edit
 from taskbus.engine.plans import TaskPlan
 from taskbus.engine.records import Row
-from taskbus.engine.replies import TaskView
+from taskbus.engine.replies import RetiredTask, TaskView
 
 
 class Creation(Row):
     task_id: str
     is_new: bool
     refusal: Refusal | None
-    view: TaskView | None
+    view: TaskView | RetiredTask | None
 
 
 class Create(Verb[list[Creation]]):
@@ -18,10 +18,11 @@ class Create(Verb[list[Creation]]):
     file, answer = "create", list[Creation]
     plans: list[TaskPlan]
     show: bool
+    most_journal_bytes: int
 
 
-class ReadTask(Verb[TaskView]):
-    file, answer = "read_task", TaskView
+class ReadTask(Verb[TaskView | RetiredTask]):
+    file, answer = "read_task", TaskView | RetiredTask
     task_id: str
 
 

@@ -43,7 +43,12 @@ function edits.change(families, edit, onlyMember)
 end
 
 local function writePayload(families, field, text, isShared)
-  if isShared then payloads.bequeath(families[1].task, field, text) end
+  local areAllShed = true
+  for _, family in ipairs(families) do
+    if family.shed == nil then family.shed = payloads.isShed(family) end
+    areAllShed = areAllShed and family.shed
+  end
+  if isShared then payloads.bequeath(families[1].task, field, text, areAllShed) end
   for _, family in ipairs(families) do
     if field ~= 'workPackage' or family.packageChanged then
       if isShared then payloads.inherit(family, field) else payloads.set(family, field, text) end

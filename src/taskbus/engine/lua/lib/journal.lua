@@ -33,8 +33,9 @@ function journal.payload(task, family, field, text)
   payloads[#payloads + 1] = '\148' .. cmsgpack.pack(task.uid, family and family.id, field, text)
 end
 
+-- A step with no event, such as a heartbeat, changed nothing that the ledger keeps.
 function journal.commit()
-  if not (events[1] or tasks[1]) then return end
+  if not events[1] then return end
   redis.call('XADD', step.keys.journal, '*', 'step', '\152' .. cmsgpack.pack(step.micros, step.nonce, step.actor)
     .. packed.array(events) .. packed.array(tasks) .. packed.array(families) .. packed.array(payloads)
     .. packed.array(profiles))

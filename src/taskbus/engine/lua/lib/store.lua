@@ -42,18 +42,43 @@ function store.family(familyId)
   return families[familyId]
 end
 
-function store.segment(segmentId)
+local function locate(segmentId)
   local familyId, clone = string.match(segmentId, '^(.+)~c([1-9]%d?)$')
   local family = store.family(familyId or segmentId)
-  return family and family.members[(clone or 0) + 1]
+  return family and family.members[(clone or 0) + 1], family
 end
 
-function store.getTask(taskId)
+function store.segment(segmentId)
+  return (locate(segmentId))
+end
+
+function store.isRetired(task)
+  return not task.status
+end
+
+-- The retired task to which a segment id belongs, if any.
+function store.retiredTaskOf(segmentId)
+  local _, family = locate(segmentId)
+  return family and store.isRetired(family.task) and family.task
+end
+
+local function refuseRetired(task)
+  step.refuse('wrong_status', "Task '" .. task.id .. "' is past its retention time, and can only be read or deleted")
+end
+
+function store.getAnyTask(taskId)
   return store.task(taskId) or step.refuse('not_found', "There is no task '" .. taskId .. "'")
 end
 
+function store.getTask(taskId)
+  local task = store.getAnyTask(taskId)
+  return store.isRetired(task) and refuseRetired(task) or task
+end
+
 function store.getSegment(segmentId)
-  return store.segment(segmentId) or step.refuse('not_found', "There is no segment '" .. segmentId .. "'")
+  local member, family = locate(segmentId)
+  if family and store.isRetired(family.task) then refuseRetired(family.task) end
+  return member or step.refuse('not_found', "There is no segment '" .. segmentId .. "'")
 end
 
 function store.familiesOf(task)
@@ -63,6 +88,32 @@ function store.familiesOf(task)
     for position, familyId in ipairs(ids) do task.families[position] = store.family(familyId) end
   end
   return task.families
+end
+
+function store.segmentIdsOf(task)
+  if task.segments == 1 and not task.listed then return { task.id } end
+  local ids = {}
+  for _, family in ipairs(store.familiesOf(task)) do
+    for _, member in ipairs(family.members) do ids[#ids + 1] = member.id end
+  end
+  return ids
+end
+
+-- What stays keeps the ids taken and tells a repeated creation from a clash.
+function store.retire(task)
+  for _, family in ipairs(store.familiesOf(task)) do
+    redis.call('HSET', step.keys.families, family.id, cmsgpack.pack({ { family.taskId }, {} }))
+  end
+  local row = rows.task.pack({ uid = task.uid, digest = task.digest, listed = task.listed })
+  redis.call('HSET', step.keys.tasks, task.id, row)
+  tasks[task.id] = nil
+end
+
+function store.forget(task)
+  for _, family in ipairs(store.familiesOf(task)) do redis.call('HDEL', step.keys.families, family.id) end
+  redis.call('HDEL', step.keys.familyLists, task.id)
+  redis.call('HDEL', step.keys.tasks, task.id)
+  journal.event('task.deleted', task)
 end
 
 -- Touch before changing: the indexes are updated from the difference.
@@ -85,23 +136,23 @@ function store.packFamily(family)
   return '\146' .. rows.family.pack(family) .. packed.array(members)
 end
 
-local function save(key, id, row, deleted)
-  if deleted then redis.call('HDEL', key, id) else redis.call('HSET', key, id, row) end
-end
-
 function store.commit()
   for _, family in ipairs(touchedFamilies) do
     local row = store.packFamily(family)
     index.update(family)
     journal.family(family, row)
-    save(step.keys.families, family.id, row, family.task.deleted)
+    redis.call('HSET', step.keys.families, family.id, row)
   end
   for _, task in ipairs(touchedTasks) do
     taskState.publish(task, task.before)
     local row = rows.task.pack(task)
     journal.task(task, row)
-    save(step.keys.tasks, task.id, row, task.deleted)
+    redis.call('HSET', step.keys.tasks, task.id, row)
   end
+  -- A verb may commit early and go on.
+  for _, family in ipairs(touchedFamilies) do family.indexed = nil end
+  for _, task in ipairs(touchedTasks) do task.before = nil end
+  touchedTasks, touchedFamilies = {}, {}
 end
 
 return store

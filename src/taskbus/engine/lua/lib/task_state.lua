@@ -57,9 +57,7 @@ function taskState.publish(task, before)
   elseif before.wakeAt and not after.wakeAt then
     redis.call('ZREM', step.keys.schedules, task.id)
   end
-  if task.deleted then
-    journal.event('task.deleted', task)
-  elseif before.status ~= after.status and ANNOUNCED[after.status] then
+  if before.status ~= after.status and ANNOUNCED[after.status] then
     journal.event(ANNOUNCED[after.status], task)
   end
 end

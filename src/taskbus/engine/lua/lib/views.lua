@@ -41,7 +41,7 @@ end
 -- A family's user JSON, and the bytes it takes in a reply that repeats it for each member.
 local function contents(family, members)
   local shown, bytes = { results = {} }, 0
-  for _, field in ipairs({ 'summary', 'workPackage', 'expected' }) do
+  for _, field in ipairs(payloads.SHARED) do
     shown[field] = payloads.get(family, field)
     bytes = bytes + #(shown[field] or '') * #members
   end
@@ -52,25 +52,26 @@ local function contents(family, members)
   return shown, bytes
 end
 
-local function snapshot(task, families, onlyMember)
+local function snapshot(task, families, onlyMembers)
   local familyRows, shown, bytes = {}, {}, 0
   for position, family in ipairs(families) do
     familyRows[position] = '\146' .. cmsgpack.pack(family.id) .. store.packFamily(family)
     if shown then
-      local familyContents, familyBytes = contents(family, onlyMember and { onlyMember } or family.members)
+      local familyContents, familyBytes = contents(family, onlyMembers or family.members)
       shown[position], bytes = familyContents, bytes + familyBytes
-      if bytes > limits.TASK_READ_BYTES then shown = nil end
+      if bytes > limits.TASK_READ_BYTES and not onlyMembers then shown = nil end
     end
   end
   return '\148' .. cmsgpack.pack(task.id) .. rows.task.pack(task) .. packed.array(familyRows) .. cmsgpack.pack(shown)
 end
 
 function views.task(task)
+  if store.isRetired(task) then return cmsgpack.pack(task.uid) end
   return snapshot(task, store.familiesOf(task))
 end
 
-function views.segment(member)
-  return snapshot(member.family.task, { member.family }, member)
+function views.segment(member, wholeFamily)
+  return snapshot(member.family.task, { member.family }, wholeFamily and member.family.members or { member })
 end
 
 return views

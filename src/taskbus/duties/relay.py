@@ -1,0 +1,32 @@
+"""Moves the journal into the ledger, then lets Redis forget what the ledger has."""
+
+from taskbus.duties.turns import Turn
+from taskbus.engine.journal import read_steps
+from taskbus.engine.verbs.relay import ReadBacklog, Shed, Trim
+from taskbus.ledger.recording import record_steps
+from taskbus.model.limits import MIB
+from taskbus.service.context import Backends
+
+_BATCH_BYTES = 2 * MIB
+_SHED_TASKS = 250
+
+
+async def relay_journal(backends: Backends, workspace: str) -> bool:
+    """One batch. Trimming comes last, so a crash at any point only repeats work. True while more waits."""
+    engine = backends.engine
+    entries, has_more = await read_steps(engine, workspace, _BATCH_BYTES)
+    if not entries:
+        return False
+    await backends.ledger.run(record_steps, workspace, entries)
+    finished = list({task_id: None for _, step in entries for task_id, row in step.tasks if row.finished_at})
+    while finished:
+        del finished[: await engine.run(workspace, Shed(finished[:_SHED_TASKS]))]
+    stream_id, last = entries[-1]
+    await engine.run(workspace, Trim(stream_id, last.nonce))
+    return has_more
+
+
+async def relay_in_turn(backends: Backends, workspace: str, turn: Turn) -> bool:
+    """Asks for the turn only when there is work, so that an idle service writes nothing."""
+    has_work = (await backends.engine.run(workspace, ReadBacklog())).oldest is not None
+    return has_work and await turn.is_ours() and await relay_journal(backends, workspace)

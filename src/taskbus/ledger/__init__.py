@@ -1,0 +1,1 @@
+"""The SQL record of every task, segment and event. It derives nothing: Redis decides, the ledger keeps."""

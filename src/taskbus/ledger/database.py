@@ -1,0 +1,92 @@
+"""Connections to the ledger. SQL runs in threads, so that it never holds up an assignment."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from taskbus.model.errors import SetupError, TaskbusError
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+_THREADS = 6
+_SQLITE_PRAGMAS = (
+    "journal_mode = WAL",
+    # Redis forgets what the ledger has committed, so a commit must survive a power cut.
+    "synchronous = FULL",
+    "cache_size = -12000",
+    "wal_autocheckpoint = 8000",
+    "journal_size_limit = 67108864",
+)
+_POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": "3",
+    "tcp_user_timeout": "15000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+}
+
+
+def parse_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        raise SetupError(
+            "The database URL cannot be read; it looks like postgresql://user:password@host/name"
+        ) from None
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_TIMEOUTS, **url.query})
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return url.set(drivername="sqlite")
+    raise SetupError("The database URL must be postgresql://... or sqlite:///<file>")
+
+
+def sqlite_url(path: str) -> str:
+    return URL.create("sqlite", database=path).render_as_string()
+
+
+def _tune_sqlite(connection: Any, _: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _create(url: URL) -> Engine:
+    # Parameters hold users' work, which must stay out of error messages and logs.
+    options: dict[str, Any] = {"pool_size": _THREADS, "pool_use_lifo": True, "hide_parameters": True}
+    if url.drivername != "sqlite":
+        return create_engine(url, pool_pre_ping=True, **options)
+    engine = create_engine(url, connect_args={"timeout": 10}, **options)
+    event.listen(engine, "connect", _tune_sqlite)
+    return engine
+
+
+class Ledger:
+    def __init__(self, url: str) -> None:
+        self._engine = _create(parse_url(url))
+        self._threads = ThreadPoolExecutor(_THREADS, "ledger")
+
+    async def run(
+        self,
+        work: Callable[Concatenate[Connection, Arguments], Outcome],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Outcome:
+        """Runs `work(connection, ...)` as one transaction."""
+
+        def transact() -> Outcome:
+            with self._engine.begin() as connection:
+                return work(connection, *arguments, **options)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, transact)
+        except (OperationalError, InterfaceError, PoolTimeoutError) as error:
+            cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+            raise TaskbusError("unavailable", f"The ledger is unavailable: {cause}") from None
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        self._engine.dispose()

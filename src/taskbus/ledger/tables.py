@@ -1,0 +1,144 @@
+"""The tables as queries see them. Migrations create them, and a test holds the two equal."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+
+def timestamp(moment: datetime) -> str:
+    """RFC 3339 at a fixed width, so that as text in SQLite it sorts by time."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Moment(TypeDecorator[datetime]):
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> Any:
+        return Text() if dialect.name == "sqlite" else DateTime(timezone=True)
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> Any:
+        return timestamp(value) if value and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> datetime | None:
+        return datetime.fromisoformat(value) if isinstance(value, str) else value and value.astimezone(UTC)
+
+
+def _where_set(name: str, *columns: str) -> Index:
+    """Covers only rows whose first column after `workspace` is set, so that other rows cost it nothing."""
+    condition = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, "workspace", *columns, sqlite_where=condition, postgresql_where=condition)
+
+
+metadata = MetaData()
+
+task = Table(
+    "task",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("uid", BigInteger, primary_key=True),
+    Column("task_id", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("queue_key", Text, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("batch_id", Text),
+    Column("reference", Text),
+    # A reference can be longer than PostgreSQL allows an index entry to be.
+    Column("reference_digest", Text),
+    Column("not_before", Moment),
+    Column("due_at", Moment),
+    Column("overdue_at", Moment),
+    Column("finished_at", Moment),
+    Column("summary", Text),
+    Column("work_package", Text),
+    Column("expected", Text),
+    Index("task_by_id", "workspace", "task_id", "uid"),
+    Index("task_by_status", "workspace", "status", "uid"),
+    Index("task_by_queue", "workspace", "queue_key", "status", "uid"),
+    _where_set("task_by_batch", "batch_id", "status", "uid"),
+    _where_set("task_by_reference", "reference_digest", "uid"),
+    _where_set("task_by_finish", "finished_at", "uid"),
+    _where_set("task_by_overdue", "overdue_at", "uid"),
+)
+
+task_segment = Table(
+    "task_segment",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("task_uid", BigInteger, primary_key=True),
+    Column("segment_id", Text, primary_key=True),
+    Column("task_id", Text, nullable=False),
+    Column("clone_of", Text),
+    Column("arrival", BigInteger, nullable=False),
+    Column("clone_number", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("roles", Text, nullable=False),
+    Column("branch", Text),
+    Column("score_above", Double),
+    Column("worker_id", Text),
+    Column("attempts", Integer, nullable=False),
+    Column("reason", Text),
+    Column("assigned_at", Moment),
+    Column("completed_at", Moment),
+    Column("worker_ban_list", Text),
+    Column("inherits", Text),
+    Column("decision", Text),
+    Column("summary", Text),
+    Column("work_package", Text),
+    Column("expected", Text),
+    Column("result", Text),
+    Column("final_result", Text),
+    Column("agreement", Text),
+)
+
+task_history = Table(
+    "task_history",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("event_id", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("task_uid", BigInteger, nullable=False),
+    Column("task_id", Text, nullable=False),
+    Column("segment_id", Text),
+    Column("worker_id", Text),
+    Column("actor", Text, nullable=False),
+    Column("task_status", Text),
+    Column("segment_status", Text),
+    # Of the JSON columns, so that a page can be cut before it is read.
+    Column("size", Integer, nullable=False),
+    Column("data", Text),
+    Column("worker_profile", Text),
+    Column("work_package", Text),
+    Column("result", Text),
+    Index("task_history_by_task", "workspace", "task_uid", "position"),
+)
+
+relay_state = Table(
+    "relay_state",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("last_position", BigInteger, nullable=False, server_default="0"),
+    Column("stream_id", Text, nullable=False, server_default="0-0"),
+    Column("retired_finished_at", Moment),
+    Column("retired_uid", BigInteger),
+)
+
+ledger_identity = Table("ledger_identity", metadata, Column("id", Text, primary_key=True))

@@ -1,0 +1,111 @@
+"""Lists and counts of tasks. Each query walks one index from its cursor, whatever the table's size."""
+
+from datetime import datetime
+from typing import Any, get_args
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, select, tuple_, union_all
+
+from taskbus.ledger.rows import DELETED, reference_digest
+from taskbus.ledger.tables import Moment, task
+from taskbus.model.names import name_key, optional_id
+from taskbus.model.statuses import TaskStatus
+from taskbus.model.tasks import TaskFilter, TaskHeading, TaskPosition
+from taskbus.model.times import from_millis, to_millis
+
+HEADING_COLUMNS = [column for column in task.c if column.name not in ("summary", "work_package", "expected")]
+
+
+def heading_fields(row: Row[Any]) -> dict[str, Any]:
+    fields = {name: getattr(row, name) for name in TaskHeading.__struct_fields__ if name != "completed_at"}
+    return fields | {"completed_at": row.finished_at if row.status == "completed" else None}
+
+
+def _checked(moment: datetime, field: str) -> datetime:
+    return from_millis(to_millis(moment, field) or 0)
+
+
+def conditions(workspace: str, wanted: TaskFilter) -> list[ColumnElement[bool]]:
+    found = [task.c.workspace == workspace]
+    if wanted.queue is not None:
+        found.append(task.c.queue_key == name_key(wanted.queue, "queue"))
+    if wanted.batch_id is not None:
+        found.append(task.c.batch_id == optional_id(wanted.batch_id, "batchId"))
+    if wanted.reference is not None:
+        found.append(task.c.reference_digest == reference_digest(wanted.reference))
+    # A uid is the microsecond of creation, and every index ends in it.
+    if wanted.created_from:
+        found.append(task.c.uid >= (to_millis(wanted.created_from, "createdFrom") or 0) * 1000)
+    if wanted.created_before:
+        found.append(task.c.uid < (to_millis(wanted.created_before, "createdBefore") or 0) * 1000)
+    if wanted.completed_from:
+        found.append(task.c.finished_at >= _checked(wanted.completed_from, "completedFrom"))
+    if wanted.completed_before:
+        found.append(task.c.finished_at < _checked(wanted.completed_before, "completedBefore"))
+    if wanted.completed_from or wanted.completed_before:
+        found.append(_unindexed_status() == "completed")
+    return found
+
+
+def _unindexed_status() -> ColumnElement[str]:
+    """Keeps the planner off the status indexes where another one is sure to be narrower."""
+    return task.c.status.concat("")
+
+
+def _time_column(wanted: TaskFilter) -> ColumnElement[Any] | None:
+    """The time by which a list is ordered, if not that of creation."""
+    return task.c.finished_at if wanted.completed_from or wanted.completed_before else None
+
+
+def page_of_tasks(
+    connection: Connection,
+    workspace: str,
+    wanted: TaskFilter,
+    after: TaskPosition | None,
+    limit: int,
+    *,
+    newest_first: bool = False,
+) -> tuple[list[Row[Any]], TaskPosition | None]:
+    """Rows of HEADING_COLUMNS, and where the next page starts."""
+    time_column = _time_column(wanted)
+    key = [task.c.uid] if time_column is None else [time_column, task.c.uid]
+    found = conditions(workspace, wanted)
+    if after:
+        own: Any = task.c.uid if time_column is None else tuple_(*key)
+        bound: Any = (
+            after.uid
+            if time_column is None
+            else tuple_(literal(from_millis(after.time), Moment()), literal(after.uid))
+        )
+        found.append(own < bound if newest_first else own > bound)
+
+    def first(query: Select[Any]) -> Select[Any]:
+        return query.order_by(*(column.desc() if newest_first else column for column in key)).limit(limit + 1)
+
+    if time_column is not None or wanted.reference is not None:
+        status = _unindexed_status()
+        query = select(*HEADING_COLUMNS).where(
+            *found, status == wanted.status if wanted.status else status != DELETED
+        )
+    else:
+        statuses = [wanted.status] if wanted.status else get_args(TaskStatus)
+        parts = (
+            select(first(select(task.c.uid).where(*found, task.c.status == each)).subquery())
+            for each in statuses
+        )
+        query = select(*HEADING_COLUMNS).where(
+            task.c.workspace == workspace, task.c.uid.in_(union_all(*parts))
+        )
+    rows = list(connection.execute(first(query)))
+    if len(rows) <= limit:
+        return rows, None
+    last = rows[limit - 1]
+    time = 0 if time_column is None else to_millis(last._mapping[time_column], "cursor")
+    return rows[:limit], TaskPosition(last.uid, time or 0)
+
+
+def count_tasks(connection: Connection, workspace: str, wanted: TaskFilter) -> dict[str, int]:
+    statuses = [wanted.status] if wanted.status else get_args(TaskStatus)
+    query = select(task.c.status, func.count()).where(
+        *conditions(workspace, wanted), task.c.status.in_(statuses)
+    )
+    return dict(connection.execute(query.group_by(task.c.status)).tuples().all())

@@ -1,0 +1,40 @@
+"""What only the ledger can answer: lists of tasks, batches and history."""
+
+from typing import Any
+
+from taskbus.ledger import events, task_lists
+from taskbus.model.base import Page, PageQuery, Position
+from taskbus.model.cursors import read_cursor, write_cursor
+from taskbus.model.errors import TaskbusError
+from taskbus.model.events import Event
+from taskbus.model.names import checked_id
+from taskbus.model.tasks import Batch, TaskCounts, TaskFilter, TaskHeading, TaskPosition, TaskQuery
+from taskbus.service.context import Call
+from taskbus.service.ledger_reads import read_ledger
+
+_POSITION: Any = Position
+
+
+async def list_tasks(call: Call, query: TaskQuery) -> Page[TaskHeading]:
+    after, newest_first = read_cursor(query.cursor, TaskPosition), query.order == "newest"
+    rows, position = await read_ledger(
+        call, task_lists.page_of_tasks, query, after, query.limit, newest_first=newest_first
+    )
+    return Page([TaskHeading(**task_lists.heading_fields(row)) for row in rows], write_cursor(position))
+
+
+async def get_batch(call: Call, batch_id: str) -> Batch:
+    counts = await read_ledger(call, task_lists.count_tasks, TaskFilter(batch_id=batch_id))
+    if not counts:
+        raise TaskbusError("not_found", f"No task has the `batchId` '{batch_id}'")
+    return Batch(batch_id, sum(counts.values()), TaskCounts(**counts))
+
+
+async def get_history(call: Call, task_id: str, query: PageQuery) -> Page[Event]:
+    after = read_cursor(query.cursor, _POSITION) or 0
+    uid = await read_ledger(call, events.latest_uid, checked_id(task_id, "taskId"))
+    if uid is None:
+        raise TaskbusError("not_found", f"There is no task '{task_id}'")
+    ledger, workspace = call.backends.ledger, call.principal.workspace
+    recorded, has_more = await ledger.run(events.read_events, workspace, after, query.limit, uid)
+    return Page([each.event for each in recorded], write_cursor(recorded[-1].position if has_more else None))

@@ -1,0 +1,47 @@
+"""Tasks and segments as users see them, whether their contents are still in Redis or not."""
+
+from taskbus.engine.records import family_id
+from taskbus.engine.replies import RetiredTask, TaskView
+from taskbus.ledger.task_contents import read_contents, read_task
+from taskbus.model.errors import TaskbusError
+from taskbus.model.tasks import Segment, Task
+from taskbus.service.context import Call
+from taskbus.service.ledger_reads import read_ledger
+
+
+async def fetch_shed(call: Call, view: TaskView) -> None:
+    """Completes the view's contents from the ledger."""
+    families = list(zip((each for each, _ in view.families), view.contents or (), strict=False))
+    if shed := [each for each, contents in families if contents.is_shed]:
+        found = await read_ledger(call, read_contents, view.row.uid, shed)
+        view.contents = None if found is None else [found.get(each, contents) for each, contents in families]
+
+
+async def _fetch_or_omit(call: Call, view: TaskView, *, was_written: bool) -> None:
+    try:
+        await fetch_shed(call, view)
+    except TaskbusError as error:
+        # A write that took effect must not look failed because its answer lacks old payloads.
+        if error.code != "unavailable" or not was_written:
+            raise
+        view.contents = None
+
+
+async def shown_task(call: Call, view: TaskView | RetiredTask, *, was_written: bool = True) -> Task:
+    if isinstance(view, RetiredTask):
+        return await read_ledger(call, read_task, view)
+    await _fetch_or_omit(call, view, was_written=was_written)
+    return view.shown()
+
+
+async def shown_segment(
+    call: Call, view: TaskView | RetiredTask, segment_id: str, *, was_written: bool = True
+) -> Segment:
+    if isinstance(view, RetiredTask):
+        task = await read_ledger(call, read_task, view, family_id(segment_id))
+    else:
+        task = await shown_task(call, view, was_written=was_written)
+    for segment in task.segments:
+        if segment.segment_id == segment_id:
+            return segment
+    raise TaskbusError("not_found", f"There is no segment '{segment_id}'")
