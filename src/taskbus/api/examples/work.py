@@ -1,5 +1,3 @@
-"""An example of each body, by the name of its schema. A test checks each against that schema."""
-
 from typing import Any
 
 _NOON = "2030-03-04T12:00:00Z"

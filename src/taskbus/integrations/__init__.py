@@ -1,0 +1,1 @@
+"""The company's other services: events go out to sinks, and profiles come in from Core."""
