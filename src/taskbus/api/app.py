@@ -4,7 +4,9 @@ It sits straight on Granian. With bodies and OpenAPI already coming from msgspec
 would only add routing, and four times the cost per request.
 """
 
+import asyncio
 import logging
+import signal
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -73,6 +75,13 @@ class Application:
         self._router = Router(routes)
         self._authenticator = Authenticator(backends.engine)
 
+    def __rsgi_init__(self) -> None:
+        """Granian waits for open requests before it stops, and tells the application only afterwards."""
+        loop = asyncio.get_event_loop()
+        for stop_signal in (signal.SIGINT, signal.SIGTERM):
+            # Granian's own handler still runs: the event loop learns of signals through a pipe.
+            signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(self._backends.stopping.set))
+
     async def __call__(self, scope: Any, protocol: Any) -> None:
         try:
             await self._answer(scope, protocol)
@@ -109,7 +118,7 @@ class Application:
         headers = scope.headers
         principal = await self._authenticator.principal(headers.get("authorization"))
         _authorize(principal, route, ids)
-        call, arguments = Call(self._backends, principal), {}
+        call, arguments = Call(self._backends, principal, headers.get, protocol.watch), {}
         if route.query_type:
             arguments["query"] = read_query(route, scope.query_string)
         elif scope.query_string:

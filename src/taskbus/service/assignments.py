@@ -8,6 +8,7 @@ from taskbus.model.errors import TaskbusError
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
+from taskbus.service.profiles import ensure_profile
 
 
 def _ticket(call: Call, assignment_id: str) -> verbs.Ticket:
@@ -17,10 +18,20 @@ def _ticket(call: Call, assignment_id: str) -> verbs.Ticket:
     return ticket
 
 
+async def _profile_is_current(call: Call, worker_id: str) -> bool:
+    """A result is stored whatever Core says; only new work depends on it."""
+    try:
+        await ensure_profile(call, worker_id)
+    except TaskbusError:
+        return False
+    return True
+
+
 async def complete_assignment(call: Call, assignment_id: str, body: Completion) -> Completed:
     ticket = _ticket(call, assignment_id)
     result = user_json.optional(body.result, "result") or user_json.NOTHING
-    given = await call.run(verbs.Complete(ticket, result.text, result.digest, body.next))
+    wants_next = body.next and await _profile_is_current(call, ticket.worker_id)
+    given = await call.run(verbs.Complete(ticket, result.text, result.digest, wants_next))
     return Completed(ticket.segment_id, "completed", next=None if given is None else assignment(call, given))
 
 

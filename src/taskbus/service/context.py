@@ -1,6 +1,7 @@
 """What a use case runs with."""
 
-from collections.abc import Awaitable
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from taskbus.access.authenticator import Principal
@@ -24,6 +25,8 @@ class Backends:
     engine: Engine
     ledger: Ledger
     policy: Policy = field(default_factory=Policy)
+    # Set when the process is asked to stop, so that requests which only wait can end.
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def close(self) -> None:
         await self.engine.close()
@@ -34,6 +37,8 @@ class Backends:
 class Call:
     backends: Backends
     principal: Principal
+    header: Callable[[str], str | None]
+    disconnected: Callable[[], Awaitable[None]]
     repeat: Repeat | None = None
 
     def run(self, verb: Verb[Answer], part: int = 0) -> Awaitable[Answer]:

@@ -10,6 +10,7 @@ from taskbus.model.base import Created, Page, PageQuery
 from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
+from taskbus.service.profiles import ensure_profile
 
 
 def _shown(record: KeyRecord) -> Key:
@@ -47,6 +48,7 @@ async def revoke_key(call: Call, key_id: str) -> None:
 
 
 async def issue_token(call: Call, worker_id: str, body: TokenRequest) -> Token:
+    await ensure_profile(call, worker_id)
     grant = await call.run(GrantToken(worker_id))
     expires_at = grant.now + body.ttl_seconds * 1000
     claims = tokens.TokenClaims(call.principal.workspace, worker_id, grant.token_epoch, expires_at / 1000)

@@ -7,6 +7,7 @@ from taskbus.model.drafts import Clones, Preassignment, SegmentPatch, Unassignme
 from taskbus.model.names import checked_id, optional_id
 from taskbus.model.tasks import Segment, Task
 from taskbus.service.context import Call
+from taskbus.service.profiles import ensure_profile
 from taskbus.service.task_views import fetch_shed, shown_segment, shown_task
 
 
@@ -26,6 +27,7 @@ async def patch_segment(call: Call, segment_id: str, body: SegmentPatch) -> Segm
 
 async def preassign_segment(call: Call, segment_id: str, body: Preassignment) -> Segment:
     worker_id = checked_id(body.worker_id, "workerId")
+    await ensure_profile(call, worker_id)
     return await _run(call, verbs.Preassign(segment_id, worker_id, body.preempt, body.fallback_seconds))
 
 

@@ -14,6 +14,7 @@ from taskbus.model.tasks import Task, TaskOutcome, TaskOutcomes
 from taskbus.model.user_json import decode_body
 from taskbus.service import bulk
 from taskbus.service.context import Call
+from taskbus.service.profiles import ensure_profile
 from taskbus.service.task_views import shown_task
 
 _DRAFT = msgspec.json.Decoder(TaskDraft)
@@ -21,10 +22,20 @@ _DRAFT = msgspec.json.Decoder(TaskDraft)
 _SLICE_COST = 125
 
 
+async def _create(call: Call, plans: list[TaskPlan], *, show: bool, part: int = 0) -> list[verbs.Creation]:
+    named = {family.members[0].preassign_to for plan in plans for family in plan.families}
+    for worker_id in filter(None, named):
+        try:
+            await ensure_profile(call, worker_id)
+        except TaskbusError as error:
+            # Redis refuses just the tasks that name an unknown worker.
+            if error.code != "not_found":
+                raise
+    return await call.run(verbs.Create(plans, show, call.backends.policy.most_journal_bytes), part)
+
+
 async def create_task(call: Call, body: TaskDraft) -> Task | Created[Task]:
-    (creation,) = await call.run(
-        verbs.Create([plan_task(body)], True, call.backends.policy.most_journal_bytes)
-    )
+    (creation,) = await _create(call, [plan_task(body)], show=True)
     assert creation.view
     task = await shown_task(call, creation.view)
     return Created(task) if creation.is_new else task
@@ -57,8 +68,7 @@ def _slices(entries: list[msgspec.Raw], outcomes: dict[int, TaskOutcome]) -> Ite
 async def create_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
     outcomes: dict[int, TaskOutcome] = {}
     for part, plans in enumerate(_slices(body.tasks, outcomes)):
-        verb = verbs.Create(list(plans.values()), False, call.backends.policy.most_journal_bytes)
-        creations = await call.run(verb, part)
+        creations = await _create(call, list(plans.values()), show=False, part=part)
         for index, creation in zip(plans, creations, strict=True):
             if creation.refusal:
                 outcomes[index] = _refused(creation.task_id, creation.refusal.error(), index)

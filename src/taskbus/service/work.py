@@ -7,14 +7,17 @@ from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.names import name_key
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
+from taskbus.service.profiles import ensure_profile
 
 
 async def push_next(call: Call, worker_id: str) -> Assignment | None:
+    await ensure_profile(call, worker_id)
     view = await call.run(verbs.Next(worker_id))
     return None if view is None else assignment(call, view)
 
 
 async def get_worklist(call: Call, worker_id: str, query: WorklistQuery) -> Page[WorkItem]:
+    await ensure_profile(call, worker_id)
     position = read_cursor(query.cursor, verbs.WorklistPosition) or verbs.WorklistPosition()
     verb = verbs.Worklist(
         worker_id=worker_id,
@@ -29,9 +32,11 @@ async def get_worklist(call: Call, worker_id: str, query: WorklistQuery) -> Page
 
 
 async def claim_segment(call: Call, worker_id: str, body: Claim) -> Assignment:
+    await ensure_profile(call, worker_id)
     return assignment(call, await call.run(verbs.Claim(worker_id, str(body.segment_id))))
 
 
 async def explain(call: Call, worker_id: str, query: ExplainQuery) -> Explanation:
+    await ensure_profile(call, worker_id)
     reasons = await call.run(verbs.Explain(worker_id, query.segment_id, query.scheme))
     return Explanation(eligible=not reasons, reasons=reasons)

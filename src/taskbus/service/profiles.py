@@ -1,0 +1,7 @@
+"""Keeps a worker's profile as Core has it."""
+
+from taskbus.service.context import Call
+
+
+async def ensure_profile(call: Call, worker_id: str) -> None:
+    """With no profile source, profiles come from PUT /workers."""
