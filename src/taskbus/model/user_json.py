@@ -1,6 +1,7 @@
 """JSON that belongs to users: kept as the text they sent, and compared by value."""
 
 import decimal
+import re
 from base64 import b64encode
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ Body = TypeVar("Body")
 NULL = Raw(b"null")
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 _LONGEST_EXPANDED_NUMBER = 64
+_LONG_NUMBER = re.compile(rb"[0-9]{%d}" % (_LONGEST_EXPANDED_NUMBER + 1))
 
 
 class UserJson(NamedTuple):
@@ -23,15 +25,29 @@ class UserJson(NamedTuple):
     digest: str
 
 
-def _exact_number(text: str) -> int | decimal.Decimal:
-    number = decimal.Decimal(text).normalize(_EXACT)
+def _exact_number(written: str | int) -> int | decimal.Decimal:
+    number = decimal.Decimal(written).normalize(_EXACT)
     whole = number.adjusted() < _LONGEST_EXPANDED_NUMBER and number == number.to_integral_value()
     return int(number) if whole else number
 
 
 # 1, 1.0 and 10e-1 decode to one value, and no digit is rounded away.
 decode_exactly = msgspec.json.Decoder(float_hook=_exact_number).decode
-encode_canonically = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+_encode_sorted = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+
+
+def _with_exact_integers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_exact_integers(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_with_exact_integers(child) for child in value]
+    return _exact_number(value) if type(value) is int else value
+
+
+def encode_canonically(value: Any) -> bytes:
+    """1e70 is not expanded, so the same integer written out in full has to be shortened to match it."""
+    text = _encode_sorted(value)
+    return _encode_sorted(_with_exact_integers(value)) if _LONG_NUMBER.search(text) else text
 
 
 def digest(content: bytes) -> str:
