@@ -37,7 +37,9 @@ def connector(url: str) -> Connect:
             socket_connect_timeout=CONNECT_SECONDS,
             retry=Retry(NoBackoff(), 0),
         )
-    except ValueError as error:
+        # Only this finds an option in the URL that redis-py does not know. It opens no socket.
+        pool.make_connection()  # type: ignore[no-untyped-call]
+    except (ValueError, TypeError, RedisError) as error:
         raise SetupError(f"The Redis URL cannot be used: {error}") from None
 
     async def connect() -> AbstractConnection:

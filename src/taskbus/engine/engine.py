@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, cast
 
 import msgspec
-from redis.exceptions import OutOfMemoryError, ReadOnlyError, ResponseError
+from redis.exceptions import NoPermissionError, OutOfMemoryError, ReadOnlyError, ResponseError
 
 from taskbus.engine import keys
 from taskbus.engine.calls import SYSTEM, Answer, Credential, Refusal, Repeat, Verb, encode
@@ -26,6 +26,8 @@ def _function_and_reader(verb: type[Verb[Any]]) -> tuple[bytes, Any]:
 def _translated(error: ResponseError) -> Exception:
     if isinstance(error, OutOfMemoryError):
         return TaskbusError("unavailable", "Redis is full; work already queued can still be finished")
+    if isinstance(error, NoPermissionError):
+        return TaskbusError("unavailable", f"Redis's access rules forbid what Taskbus needs: {error}")
     if isinstance(error, ReadOnlyError) or str(error).startswith(_PASSING_STATES):
         return TaskbusError("unavailable", f"Redis is unavailable: {error}")
     return error

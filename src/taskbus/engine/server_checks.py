@@ -4,7 +4,7 @@ from redis.exceptions import ResponseError
 
 from taskbus.engine import keys
 from taskbus.engine.engine import Engine
-from taskbus.model.errors import SetupError
+from taskbus.model.errors import SetupError, TaskbusError
 
 _REQUIRED_SETTINGS = {
     "maxmemory-policy": ("noeviction", "any other policy deletes work when memory is short"),
@@ -30,7 +30,7 @@ async def require_version(engine: Engine) -> None:
 async def require_durability(engine: Engine) -> None:
     try:
         reply = [part.decode() for part in await engine.command(("CONFIG", "GET", *_REQUIRED_SETTINGS))]
-    except ResponseError as error:
+    except (ResponseError, TaskbusError) as error:
         raise SetupError(
             f"Redis does not show its settings ({error}). Allow CONFIG GET, or make sure of "
             "`maxmemory-policy noeviction` and durable writes yourself and pass --trust-redis."
