@@ -1,6 +1,7 @@
 """How commands find a running server and call it."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,13 +47,20 @@ class Remote:
         from taskbus.model.errors import SetupError, TaskbusError
 
         url, key = self.url_and_key()
+        # httpx would refuse it too, but with the key in its message.
+        if not (key.isascii() and key.isprintable()) or " " in key:
+            raise SetupError("TASKBUS_KEY must be printable ASCII without spaces.")
         try:
             response = httpx.request(
                 method, f"{url.rstrip('/')}/v1{path}", headers={"Authorization": f"Bearer {key}"}, **options
             )
-            answer: Any = response.json() if response.content else None
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise SetupError(f"No answer from Taskbus at {url}: {error}") from None
-        if response.is_error:
+        if response.status_code == httpx.codes.NO_CONTENT:
+            return None
+        with suppress(ValueError, KeyError, TypeError):
+            answer = response.json()
+            if response.is_success:
+                return answer
             raise TaskbusError(answer["code"], answer["detail"])
-        return answer
+        raise SetupError(f"The answer from {url} (status {response.status_code}) is not from Taskbus.")
