@@ -1,0 +1,107 @@
+import json
+import subprocess
+import sys
+
+import httpx
+import jsonschema_rs
+import pytest
+import schemathesis
+
+PROMISED = {
+    "/v1/queues": "get",
+    "/v1/queues/{queue}": "put get patch delete",
+    "/v1/workers": "get",
+    "/v1/workers/{workerId}": "put get patch delete",
+    **{f"/v1/workers/{{workerId}}/{verb}": "post" for verb in ("next", "claim", "token")},
+    **{f"/v1/workers/{{workerId}}/{view}": "get" for view in ("worklist", "explain")},
+    "/v1/tasks": "post",
+    "/v1/bulk/tasks": "post",
+    "/v1/tasks/{taskId}": "get patch delete",
+    "/v1/tasks/{taskId}/cancel": "post",
+    "/v1/segments/{segmentId}": "get patch",
+    **{f"/v1/segments/{{segmentId}}/{verb}": "post" for verb in ("preassign", "unassign", "retry", "clones")},
+    **{
+        f"/v1/assignments/{{assignmentId}}/{verb}": "post"
+        for verb in ("complete", "release", "fail", "heartbeat")
+    },
+    "/v1/keys": "get post",
+    "/healthz": "get",
+    "/readyz": "get",
+}
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+@pytest.fixture(scope="module")
+def document(service):
+    return httpx.get(f"{service.url}/openapi.json").json()
+
+
+def operations(document):
+    return [operation for methods in document["paths"].values() for operation in methods.values()]
+
+
+def test_it_is_valid_and_complete(document):
+    schemathesis.openapi.from_dict(document).validate()
+    for path, methods in PROMISED.items():
+        assert document["paths"][path].keys() >= set(methods.split()), path
+    names = [operation["operationId"] for operation in operations(document)]
+    assert len(names) == len(set(names))
+    for operation in operations(document):
+        assert operation["summary"] and min(operation["responses"]).startswith("2")
+
+
+def test_every_json_body_has_an_example_that_fits_its_schema(document):
+    for operation in operations(document):
+        for body in [operation.get("requestBody", {}), *operation["responses"].values()]:
+            for media_type, content in body.get("content", {}).items():
+                if media_type not in ("application/json", "application/problem+json"):
+                    continue
+                schema = content["schema"] | {"components": document["components"]}
+                validator = jsonschema_rs.Draft202012Validator(schema, validate_formats=True)
+                named = [example["value"] for example in content.get("examples", {}).values()]
+                for example in named or [content["example"]]:
+                    assert list(validator.iter_errors(example)) == [], operation["operationId"]
+
+
+def fill(bus):
+    """Gives path parameters that name records in each state."""
+    bus.put("/queues/invoices")
+    bus.worker("keyer-1", capacity=100, branches=["north"], score=80)
+    bus.worker("holder", capacity=3)
+    bus.task("many", queue="invoices", segments=[{"clones": {"count": 1}}] * 50)
+    for task_id in ("invoice-1001", "done", "broken"):
+        bus.task(task_id)
+    bus.complete(bus.claim("holder", "done"), {"total": 1})
+    bus.act(bus.claim("holder", "broken"), "fail")
+    return {
+        "queue": ["invoices", "default"],
+        "workerId": ["keyer-1", "holder"],
+        "taskId": ["invoice-1001", "many", "done"],
+        "segmentId": ["invoice-1001", "many~1", "many~2~c1", "done", "broken"],
+        "assignmentId": [bus.next("keyer-1")["assignmentId"] for _ in range(20)],
+    }
+
+
+def test_schemathesis_finds_no_fault(bus, folder):
+    known = fill(bus)
+    lines = [f"dictionaries.{name}.values = {json.dumps(values)}" for name, values in known.items()]
+    lines += ["[parameters]", '"query.wait" = 0']
+    lines += [f'"path.{name}" = {{ dictionary = "{name}", probability = 0.85 }}' for name in known]
+    (folder / "schemathesis.toml").write_text("\n".join(lines))
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{bus.url}/openapi.json", "--checks", CHECKS]
+    command += ["--header", f"Authorization: Bearer {bus.key}", "--seed", "1", "--max-examples", "20"]
+    command += [
+        "--phases",
+        "examples,fuzzing",
+        "--generation-database",
+        "none",
+        "--suppress-health-check",
+        "all",
+    ]
+    # A generated sink would have the service call whatever address was made up for it.
+    command += ["--exclude-path-regex", "sink|webhook", "--no-shrink", "--no-color"]
+    # Deletions go last, or the other operations would find nothing.
+    for selection in ("--exclude-method", "--include-method"):
+        run = subprocess.run([*command, selection, "DELETE"], cwd=folder, capture_output=True, text=True)
+        assert run.returncode == 0, run.stdout[-8000:] + run.stderr
+    assert len(bus.every("/workers")) > 2, "no generated request got through"

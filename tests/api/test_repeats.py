@@ -1,0 +1,103 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from tests.support.problems import assert_problem
+
+
+def keyed(caller, path, body=None, key="once"):
+    return caller.http.post(path, json=body, headers={"Idempotency-Key": key})
+
+
+def test_create_is_idempotent_until_delete(bus):
+    draft = {"taskId": "t", "roles": ["keyer"], "workPackage": {"n": 1}}
+    bus.worker("a")
+    bus.post("/tasks", draft, status=201)
+    bus.patch("/tasks/t", {"priority": 5})
+    bus.complete(bus.next("a"))
+    assert bus.post("/tasks", draft, status=200)["status"] == "completed"
+    assert bus.post("/bulk/tasks", {"tasks": [draft]})["results"][0]["httpStatus"] == 200
+    bus.post("/tasks", draft | {"priority": 5}, status=409)
+    assert bus.next("a") is None
+    bus.delete("/tasks/t", status=204)
+    assert bus.post("/tasks", draft, status=201)["status"] == "queued"
+
+
+def test_a_repeated_completion_gives_the_first_next_while_it_is_held(bus):
+    bus.worker("a")
+    for task_id in "xyz":
+        bus.task(task_id)
+    held = bus.next("a")
+    first = bus.complete(held, {"a": 1, "b": 2}, next=True)
+    assert bus.complete(held, {"b": 2.0, "a": 1}, next=True) == first
+    assert bus.complete(held, {"a": 2}, status=409)["code"] == "assignment_ended"
+    bus.complete(first["next"])
+    assert bus.complete(held, {"a": 1, "b": 2}, next=True)["next"] is None
+    assert (bus.segment("x")["result"], bus.segment("z")["status"]) == ({"a": 1, "b": 2}, "queued")
+
+
+def test_every_post_on_work_honours_the_key(bus):
+    tried = set()
+
+    def twice(template, identifier=None, body=None):
+        tried.add(template)
+        path, key = template.format(identifier), f"key-{len(tried)}"
+        first = keyed(bus, path, body, key)
+        assert first.is_success, first.text
+        state = bus.get("/queues/default"), bus.get("/workers/a"), bus.get("/keys")
+        second = keyed(bus, path, body, key)
+        assert (second.status_code, second.text) == (first.status_code, first.text), path
+        assert (bus.get("/queues/default"), bus.get("/workers/a"), bus.get("/keys")) == state, path
+        assert_problem(keyed(bus, "/tasks", {"roles": ["other"]}, key), "invalid", "Idempotency-Key")
+        return first.json()
+
+    bus.worker("a", capacity=5)
+    bus.task("t")
+    twice("/bulk/workers", body={"workers": [{"workerId": "b"}]})
+    twice("/tasks", body={"roles": ["keyer"]})
+    twice("/bulk/tasks", body={"tasks": [{"roles": ["keyer"]}] * 300})
+    twice("/keys", body={"scope": "producer"})
+    twice("/workers/{}/token", "a")
+    twice("/segments/{}/preassign", "t", {"workerId": "b"})
+    twice("/segments/{}/unassign", "t")
+    held = twice("/workers/{}/claim", "a", {"segmentId": "t"})["assignmentId"]
+    twice("/assignments/{}/heartbeat", held)
+    twice("/assignments/{}/fail", held)
+    twice("/segments/{}/retry", "t")
+    twice("/assignments/{}/release", twice("/workers/{}/next", "a")["assignmentId"])
+    twice("/assignments/{}/complete", bus.next("a")["assignmentId"], {"next": True})
+    twice("/segments/{}/clones", "t", {"count": 1})
+    twice("/tasks/{}/cancel", "t")
+
+
+def test_every_post_documents_the_key(service):
+    paths = httpx.get(f"{service.url}/openapi.json").json()["paths"]
+    for path, operations in paths.items():
+        if "post" in operations:
+            assert "Idempotency-Key" in [field["name"] for field in operations["post"]["parameters"]], path
+
+
+def test_the_key_is_per_caller_and_lasts_a_day(bus):
+    mine, theirs = (keyed(caller, "/tasks", {"roles": ["a"]}) for caller in (bus, bus.as_scope("producer")))
+    assert mine.json()["taskId"] != theirs.json()["taskId"]
+    lives = [bus.redis.ttl(key) for key in bus.redis.keys(bus.redis_key("repeats", "*"))]
+    assert len(lives) == 2 and all(86_000 < seconds <= 86_400 for seconds in lives)
+
+
+def test_racing_repeats_make_one_task(bus):
+    with ThreadPoolExecutor(8) as threads:
+        answers = set(threads.map(lambda _: keyed(bus, "/tasks", {"roles": ["a"]}).text, range(16)))
+    assert len(answers) == bus.get("/queues/default")["counts"]["queued"] == 1
+
+
+def test_a_refused_request_can_be_tried_again_with_its_key(bus):
+    draft = {"roles": ["a"], "queue": "late"}
+    assert_problem(keyed(bus, "/tasks", draft), "invalid", "queue")
+    bus.put("/queues/late")
+    assert keyed(bus, "/tasks", draft).status_code == 201
+
+
+def test_key_length(bus):
+    assert keyed(bus, "/tasks", {"roles": ["a"]}, "k" * 255).status_code == 201
+    for key in ("", "k" * 256):
+        assert_problem(keyed(bus, "/tasks", {"roles": ["a"]}, key), "invalid", "Idempotency-Key")

@@ -1,0 +1,111 @@
+"""With --redis-url: a server that is unfit, away, flushed or full."""
+
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import httpx
+import pytest
+import redis
+
+from devtools.service import running_service
+from taskbus.runtime.embedded import embedded_redis
+from tests.support.bus import Caller, eventually
+from tests.support.problems import assert_problem
+from tests.support.processes import refusal
+
+
+@pytest.fixture
+def store(folder):
+    with ExitStack() as running:
+
+        def start():
+            return running.enter_context(embedded_redis(folder / "store"))
+
+        url = start()
+        with redis.Redis.from_url(url, protocol=2) as client:
+            yield SimpleNamespace(url=url, client=client, start=start, stop=running.close)
+
+
+@pytest.fixture
+def admin(folder, store):
+    with running_service(folder / "service", redis_url=store.url) as service:
+        yield Caller(service.url, service.key)
+    assert "Traceback" not in service.log_file.read_text()
+
+
+def test_each_setting_that_would_lose_work_is_named(folder, store):
+    unfit = {"maxmemory-policy": "allkeys-lru", "appendonly": "no", "appendfsync": "everysec"}
+    for name, value in unfit.items():
+        store.client.config_set(name, value)
+    message = refusal(folder, "serve", "--redis-url", store.url, "--port", 0)
+    assert all(f"`{name}` is `{value}`" in message for name, value in unfit.items())
+    assert store.client.dbsize() == 0
+
+
+def test_a_server_that_hides_its_settings_must_be_trusted(folder, store):
+    store.client.execute_command("ACL", "SETUSER", "default", "-config")
+    assert "--trust-redis" in refusal(folder, "serve", "--redis-url", store.url, "--port", 0)
+    with running_service(folder / "service", redis_url=store.url, trust_redis=True) as service:
+        assert Caller(service.url, service.key).task("t")["status"] == "queued"
+        assert not (service.data_dir / "redis").exists()
+
+
+def test_a_server_that_forbids_functions_is_refused(folder, store):
+    store.client.execute_command("ACL", "SETUSER", "default", "-function")
+    assert "function" in refusal(folder, "serve", "--redis-url", store.url, "--port", 0)
+
+
+def test_a_wrong_password_is_refused_and_not_shown(folder, store):
+    store.client.config_set("requirepass", "right")
+    message = refusal(folder, "serve", "--redis-url", f"{store.url}?password=mistyped", "--port", 0)
+    assert "password" in message and "mistyped" not in message
+
+
+@pytest.mark.parametrize(
+    ("url", "named"),
+    [("unix://{}/gone.sock", "gone.sock"), ("{}", "redis://"), ("unix://{}/gone.sock?colour=1", "colour")],
+)
+def test_an_unusable_url_is_refused(folder, url, named):
+    assert named in refusal(folder, "serve", "--redis-url", url.format(folder), "--port", 0)
+
+
+def test_it_rides_out_a_flush_and_an_outage(admin, store):
+    admin.worker("a")
+    store.client.function_flush()
+    admin.task("t")
+    held = admin.next("a")
+
+    store.stop()
+    for response in (admin.http.post("/workers/a/next"), httpx.get(f"{admin.url}/readyz")):
+        assert_problem(response, "unavailable", "Redis")
+        assert int(response.headers["retry-after"]) > 0
+    assert httpx.get(f"{admin.url}/healthz").is_success
+
+    store.start()
+    eventually(lambda: httpx.get(f"{admin.url}/readyz").is_success)
+    assert admin.complete(held)["status"] == "completed"
+
+
+def test_a_full_redis_refuses_new_work_but_lets_work_finish(admin, store):
+    admin.worker("a")
+    for task_id in "xy":
+        admin.task(task_id)
+    store.client.config_set("maxmemory", 1)
+    for path, body in (("/tasks", {"roles": ["a"]}), ("/bulk/tasks", {"tasks": [{"roles": ["a"]}]})):
+        assert_problem(admin.http.post(path, json=body), "unavailable", "full")
+    admin.complete(admin.complete(admin.next("a"), 1, next=True)["next"], 2)
+    assert admin.get("/queues/default")["counts"]["completed"] == 2
+    admin.delete("/tasks/x")
+    store.client.config_set("maxmemory", 0)
+    assert admin.task("z")["status"] == "queued"
+
+
+@pytest.mark.xfail(strict=True, reason="Start-up repeats two writes that a full Redis refuses")
+def test_it_starts_on_a_full_redis(admin, store, folder):
+    """Otherwise a restart would leave nobody to finish the work that frees the memory."""
+    admin.worker("a")
+    admin.task("t")
+    store.client.config_set("maxmemory", 1)
+    ledger = f"sqlite:///{folder}/service/ledger.sqlite"
+    with running_service(folder / "second", redis_url=store.url, database_url=ledger) as second:
+        assert Caller(second.url, admin.key).next("a")["taskId"] == "t"

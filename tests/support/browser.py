@@ -1,0 +1,35 @@
+"""Fixtures for browser tests. A test module imports both `browser` and `page`."""
+
+from urllib.parse import urlsplit
+
+import pytest
+
+from devtools.browser import chromium
+
+
+# Per module, because Playwright's event loop keeps async tests from running while it is open.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if the page throws, breaks its content policy, or asks for anything beyond loopback."""
+    faults = []
+
+    def block(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    def note_policy(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    with browser.new_context() as context:
+        context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), block)
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("console", note_policy)
+        yield context.new_page()
+    assert faults == []
