@@ -1,0 +1,160 @@
+"""Derives every index and public key from the records. It shares no code with the Lua that writes them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from taskbus.engine.audit.expected import Entries, Expected, Wanted
+from taskbus.engine.audit.record_checks import OWNED, STATUSES, WholeTask, members_of
+from taskbus.engine.keys import SEPARATOR
+from taskbus.engine.records import ROLE_SEPARATOR, MemberRow, QueueRecord, StoredFamily
+from taskbus.model.times import from_millis
+
+_PAYLOADS = ("workPackage", "summary", "expected")
+
+
+class Routing(NamedTuple):
+    queue: str
+    role_key: str
+    branch: str
+    score_above: float | None
+
+    def lane(self) -> str:
+        return SEPARATOR.join((*self[:3], "" if self.score_above is None else f"{self.score_above:.17g}"))
+
+
+class Hold(NamedTuple):
+    task_id: str
+    assigned_at: int
+
+
+def _place(priority: int, arrival: int, position: int) -> int:
+    return ((1000 - priority) * 2**35 + arrival) * 64 + (position - 1) % 64
+
+
+@lru_cache(maxsize=1024)
+def _task_hash(
+    own_payloads: tuple[str, ...], holder: str | None, has_result: bool, may_be_shed: bool
+) -> Entries:
+    """Shared between segments, since a million of them have only a few forms."""
+    entries: Entries = dict.fromkeys(own_payloads, Wanted.OPTIONAL)
+    if holder is not None:
+        entries["workerId"] = holder
+    if holder is not None or "workPackage" in own_payloads:
+        entries["workPackage"] = Wanted.PRESENT
+    if has_result:
+        entries["result"] = Wanted.PRESENT
+    return dict.fromkeys(entries, Wanted.OPTIONAL) if may_be_shed else entries
+
+
+class Derivation:
+    """Takes tasks one at a time, and keeps only what the keys must hold."""
+
+    def __init__(self) -> None:
+        self._expected = Expected()
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._first_places: dict[Routing, int] = {}
+        self._holds: defaultdict[str, dict[str, Hold]] = defaultdict(dict)
+
+    def add_task(self, task: WholeTask) -> None:
+        expected, row = self._expected, task.row
+        for status in STATUSES:
+            if count := getattr(row, status):
+                self._counts[row.queue, status] += count
+        if task.is_unfinished():
+            expected("unfinished", row.queue)[task.id] = True
+        if row.scheduled:
+            expected("schedules")[task.id] = row.not_before
+        if row.listed:
+            expected("familyLists")[task.id] = Wanted.PRESENT
+            expected("inherited", task.id).update(dict.fromkeys(_PAYLOADS, Wanted.OPTIONAL))
+        for family_id, family in task.families.items():
+            expected("families")[family_id] = Wanted.PRESENT
+            self._add_to_lanes(task, family_id, family)
+            self._add_payloads(task, family_id, family)
+            for member_id, member in members_of(family_id, family):
+                self._add_member(task, member_id, member)
+
+    def add_retired(self, task_id: str, family_ids: list[str], is_listed: bool) -> None:
+        self._expected("families").update(dict.fromkeys(family_ids, Wanted.PRESENT))
+        if is_listed:
+            self._expected("familyLists")[task_id] = Wanted.PRESENT
+
+    def finish(
+        self, queues: dict[str, QueueRecord], worker_ids: Iterable[str], hold_orders: dict[str, list[str]]
+    ) -> Expected:
+        self._expected("workerIds").update(dict.fromkeys(worker_ids, 0))
+        for (queue, status), count in self._counts.items():
+            self._expected("counts", queue)[status] = str(count)
+        for routing, place in self._first_places.items():
+            self._open_lane(routing, place, queues.get(routing.queue))
+        for worker_id, holds in self._holds.items():
+            self._add_holder(worker_id, holds, hold_orders.get(worker_id, []))
+        return self._expected
+
+    def _add_to_lanes(self, task: WholeTask, family_id: str, family: StoredFamily) -> None:
+        shared = family.shared
+        places: dict[Routing, int] = {}
+        for position, member in enumerate(family.members):
+            if member.status == "queued":
+                routing = Routing(
+                    task.row.queue, member.role_key, shared.branch_key or "", member.score_above
+                )
+                place = _place(task.row.priority, shared.arrival, position)
+                places[routing] = min(place, places.get(routing, place))
+        owners = [member.worker_id for member in family.members if member.status in OWNED]
+        for routing, place in places.items():
+            lane = routing.lane()
+            self._expected("lane", lane)[family_id] = place
+            self._first_places[routing] = min(place, self._first_places.get(routing, place))
+            for worker_id in (*owners, *(shared.bans or ())):
+                self._expected("excluded", f"{worker_id}{SEPARATOR}{lane}")[family_id] = place
+
+    def _add_payloads(self, task: WholeTask, family_id: str, family: StoredFamily) -> None:
+        inherits = family.shared.inherits or ()
+        # Only the ledger knows whether it has taken over a finished family's payloads yet.
+        may_be_shed = all(member.status in ("completed", "cancelled") for member in family.members)
+        if "workPackage" in inherits and not may_be_shed:
+            self._expected("inherited", task.id)["workPackage"] = Wanted.PRESENT
+        own = tuple(field for field in _PAYLOADS if field not in inherits)
+        for member_id, member in members_of(family_id, family):
+            self._expected.keys["taskHash"][member_id] = _task_hash(
+                own if member_id == family_id else (),
+                member.worker_id if member.status == "assigned" else None,
+                member.status == "completed",
+                may_be_shed,
+            )
+
+    def _add_member(self, task: WholeTask, member_id: str, member: MemberRow) -> None:
+        if member.deadline is not None:
+            self._expected("leases")[member_id] = member.deadline
+        if member.worker_id is not None and member.status == "preassigned":
+            self._expected("reserved", member.worker_id)[member_id] = Wanted.PRESENT
+        if member.worker_id is not None and member.status == "assigned":
+            self._holds[member.worker_id][member_id] = Hold(task.id, member.assigned_at or 0)
+
+    def _open_lane(self, routing: Routing, first_place: int, queue: QueueRecord | None) -> None:
+        lane = routing.lane()
+        rank = math.ldexp(2**52 + first_place, -52 - queue.priority) if queue else Wanted.PRESENT
+        self._expected("heads")[lane] = rank
+        for role in routing.role_key.split(ROLE_SEPARATOR):
+            door = role + SEPARATOR + routing.branch
+            self._expected("door", door)[lane] = (
+                -math.inf if routing.score_above is None else routing.score_above
+            )
+            self._expected("doors")[door] = True
+
+    def _add_holder(self, worker_id: str, holds: dict[str, Hold], stored_order: list[str]) -> None:
+        """Holds of one millisecond can be in any order, so the stored list breaks their ties."""
+        turns = {member_id: turn for turn, member_id in enumerate(stored_order)}
+        ordered = sorted(holds, key=lambda member_id: (holds[member_id].assigned_at, turns.get(member_id, 0)))
+        task_id, assigned_at = holds[ordered[-1]]
+        self._expected("holds")[worker_id] = ordered
+        self._expected("busyWorkers")[worker_id] = assigned_at
+        self._expected("workerHash", worker_id).update(
+            taskId=task_id,
+            segmentId=ordered[-1],
+            assignedAt=from_millis(assigned_at).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        )

@@ -1,0 +1,102 @@
+"""Reads a workspace's keys in pages, so that no command holds Redis for long."""
+
+import re
+from collections.abc import AsyncIterator, Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from taskbus.engine import keys
+from taskbus.engine.audit.findings import Findings
+from taskbus.engine.audit.shapes import SHAPES, Shape
+from taskbus.engine.connection import Command
+from taskbus.engine.engine import Engine
+
+Stored = TypeVar("Stored")
+Read = Callable[[bytes], Stored]
+
+PAGE = 1000
+_SCANS = {"hash": "HSCAN", "zset": "ZSCAN", "set": "SSCAN"}
+
+
+def _text(stored: bytes) -> str:
+    """Keeps the bytes of a value that is not text, such as a record."""
+    return stored.decode(errors="surrogateescape")
+
+
+def _value(shape: Shape, stored: bytes) -> object:
+    if shape.kind == "zset":
+        return float(stored)
+    try:
+        return msgspec.msgpack.decode(stored) if shape.is_packed else _text(stored)
+    except msgspec.DecodeError:
+        return stored
+
+
+class Reader:
+    def __init__(self, engine: Engine, workspace: str, findings: Findings) -> None:
+        self._engine, self._findings = engine, findings
+        self._prefix = keys.workspace_prefix(workspace)
+
+    def key(self, name: str, suffix: str = "") -> str:
+        return self._prefix + keys.KEYS[name] + suffix
+
+    async def spellings(self) -> AsyncIterator[list[str]]:
+        """Every key, without the workspace's prefix. Like any scan, it may give one twice."""
+        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", self._prefix) + "*"
+        async for page in self._scan(("SCAN",), ("MATCH", pattern)):
+            yield [_text(key).removeprefix(self._prefix) for key in page]
+
+    async def kind(self, name: str, suffix: str = "") -> str:
+        return _text(await self._engine.command(("TYPE", self._stored_key(name, suffix))))
+
+    async def entries(self, name: str, suffix: str) -> AsyncIterator[list[tuple[str, object]]]:
+        shape = SHAPES[name]
+        async for page in self._scan((_SCANS[shape.kind], self._stored_key(name, suffix))):
+            if shape.kind == "set":
+                yield [(_text(member), True) for member in page]
+            else:
+                yield [(_text(page[at]), _value(shape, page[at + 1])) for at in range(0, len(page), 2)]
+
+    async def records(self, name: str, read: Read[Stored]) -> AsyncIterator[dict[str, Stored]]:
+        """Each record of a hash, once."""
+        if await self.kind(name) != "hash":
+            return
+        seen: set[bytes] = set()
+        async for page in self._scan(("HSCAN", self.key(name))):
+            stored = dict(zip(page[::2], page[1::2], strict=True))
+            yield self._decoded(name, read, {_text(id): row for id, row in stored.items() if id not in seen})
+            seen.update(stored)
+
+    async def all_records(self, name: str, read: Read[Stored]) -> dict[str, Stored]:
+        return {id: record async for page in self.records(name, read) for id, record in page.items()}
+
+    async def records_by_id(self, name: str, read: Read[Stored], ids: list[str]) -> dict[str, Stored]:
+        """Leaves out those that are missing."""
+        stored: dict[str, bytes] = {}
+        if ids and await self.kind(name) == "hash":
+            for first in range(0, len(ids), PAGE):
+                part = ids[first : first + PAGE]
+                rows = await self._engine.command(("HMGET", self.key(name), *part))
+                stored |= {id: row for id, row in zip(part, rows, strict=True) if row is not None}
+        return self._decoded(name, read, stored)
+
+    def _stored_key(self, name: str, suffix: str) -> bytes:
+        return self.key(name, suffix).encode(errors="surrogateescape")
+
+    def _decoded(self, name: str, read: Read[Stored], stored: dict[str, bytes]) -> dict[str, Stored]:
+        records = {}
+        for id, row in stored.items():
+            try:
+                records[id] = read(row)
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                self._findings.add(f"Key {self.key(name)!r} has a record {id!r} that cannot be read: {error}")
+        return records
+
+    async def _scan(self, command: Command, options: Command = ()) -> AsyncIterator[list[Any]]:
+        cursor = b"0"
+        while True:
+            cursor, page = await self._engine.command((*command, cursor, *options, "COUNT", PAGE))
+            yield page
+            if cursor == b"0":
+                return

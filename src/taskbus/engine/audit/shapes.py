@@ -1,0 +1,52 @@
+"""What kind of value each key of `keys.KEYS` is, and how it is judged."""
+
+from typing import Literal, NamedTuple
+
+from taskbus.engine.keys import KEYS
+
+Kind = Literal["hash", "zset", "set", "stream", "string"]
+
+
+class Shape(NamedTuple):
+    kind: Kind
+    is_derived: bool = True  # otherwise nothing implies its entries, and only its kind is checked
+    is_packed: bool = False  # its values are MessagePack
+
+
+SHAPES = {
+    "taskHash": Shape("hash"),
+    "workerHash": Shape("hash"),
+    "busyWorkers": Shape("zset"),
+    "meta": Shape("hash", is_derived=False),
+    "accessKeys": Shape("hash", is_derived=False),
+    "queues": Shape("hash", is_derived=False),
+    "workers": Shape("hash", is_derived=False),
+    "tasks": Shape("hash", is_derived=False),
+    "families": Shape("hash"),
+    "familyLists": Shape("hash"),
+    "inherited": Shape("hash"),
+    "journal": Shape("stream", is_derived=False),
+    "turns": Shape("string", is_derived=False),
+    "repeats": Shape("string", is_derived=False),
+    "workerIds": Shape("zset"),
+    "holds": Shape("hash", is_packed=True),
+    "reserved": Shape("zset"),
+    "counts": Shape("hash"),
+    "unfinished": Shape("set"),
+    "lane": Shape("zset"),
+    "excluded": Shape("zset"),
+    "heads": Shape("zset"),
+    "door": Shape("zset"),
+    "doors": Shape("set"),
+    "leases": Shape("zset"),
+    "schedules": Shape("zset"),
+    "chores": Shape("set", is_derived=False),
+}
+
+_NAMES = {KEYS[name]: name for name in SHAPES}
+
+
+def classify(spelling: str) -> tuple[str | None, str]:
+    """A key without its workspace, as its name in `SHAPES` and the id that follows."""
+    stem, colon, suffix = spelling.partition(":")
+    return _NAMES.get(stem + colon), suffix
