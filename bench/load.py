@@ -12,13 +12,11 @@ from urllib.parse import quote
 
 import httpx
 
+from bench.figures import BenchError
+
 SCRIPT = Path(__file__).with_name("complete_and_next.lua")
 TIMEOUT_SECONDS = 10
 SETTLE_SECONDS = 0.5
-
-
-class LoadError(Exception):
-    """The run could not be made, or its figures would mislead."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,9 @@ def complete_and_next(
     """Workers need a capacity of 1: a later run then resumes what this one leaves them holding."""
     wrk = shutil.which("wrk")
     if wrk is None:
-        raise LoadError("wrk is not on PATH. Install it with `apt-get install wrk` or `brew install wrk`.")
+        raise BenchError("wrk is not on PATH. Install it with `apt-get install wrk` or `brew install wrk`.")
     if len(worker_ids) < connections:
-        raise LoadError(f"{connections} connections need as many workers, not {len(worker_ids)}.")
+        raise BenchError(f"{connections} connections need as many workers, not {len(worker_ids)}.")
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
     with httpx.Client(base_url=base_url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False) as client:
         held = [_first_assignment(client, worker_id) for worker_id in worker_ids]
@@ -68,22 +66,22 @@ def complete_and_next(
 def _first_assignment(client: httpx.Client, worker_id: str) -> str:
     reply = client.post(f"/v1/workers/{quote(worker_id, safe='')}/next")
     if reply.status_code == 204:
-        raise LoadError(f"The backlog ran dry: there is nothing for worker {worker_id}; seed more tasks.")
+        raise BenchError(f"The backlog ran dry: there is nothing for worker {worker_id}; seed more tasks.")
     if reply.status_code != 200:
-        raise LoadError(f"`next` for worker {worker_id} had status {reply.status_code}: {reply.text[:300]}")
+        raise BenchError(f"`next` for worker {worker_id} had status {reply.status_code}: {reply.text[:300]}")
     return str(reply.json()["assignmentId"])
 
 
 def _read_report(run: subprocess.CompletedProcess[str]) -> LoadResult:
     if run.returncode or not run.stdout.endswith("}\n"):
-        raise LoadError(f"wrk failed: {run.stderr.strip() or run.stdout.strip()}")
+        raise BenchError(f"wrk failed: {run.stderr.strip() or run.stdout.strip()}")
     report = json.loads(run.stdout.splitlines()[-1])
     if report["failed"]:
-        raise LoadError(f"The run does not count: {run.stderr.strip()}")
+        raise BenchError(f"The run does not count: {run.stderr.strip()}")
     if report["socketErrors"]:
-        raise LoadError(f"The run does not count: {report['socketErrors']} socket errors or timeouts.")
+        raise BenchError(f"The run does not count: {report['socketErrors']} socket errors or timeouts.")
     if not report["cycles"]:
-        raise LoadError("The run does not count: no reply came.")
+        raise BenchError("The run does not count: no reply came.")
     return LoadResult(
         cycles=report["cycles"],
         cycles_per_second=report["cycles"] / report["micros"] * 1e6,

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import asyncpg
 
+from bench.subject import WORK_PACKAGE
 from devtools.postgres import free_port, temporary_postgres
 
 HERE = Path(__file__).parent
@@ -23,7 +24,6 @@ BRANCH = "north"
 SCORE_ABOVE = 50
 WORKER_SCORE = 80
 PRIORITIES = 3
-WORK_PACKAGE = {"text": "x" * 209}  # 220 bytes as compact JSON
 
 # Room for a large backlog, and no checkpoint in the middle of a run. Durability is left alone.
 SETTINGS = {

@@ -1,0 +1,80 @@
+"""Builds a large backlog with the engine's own verbs, skipping HTTP, the disk and the ledger."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+
+from bench.figures import BenchError
+from bench.subject import JOURNAL, Subject, batches
+from taskbus.duties.runner import DISCOVERY_SECONDS
+from taskbus.engine import keys
+from taskbus.engine.engine import Engine
+from taskbus.engine.plans import plan_task
+from taskbus.engine.verbs.assignments import Complete, Next, Ticket
+from taskbus.engine.verbs.tasks import Create
+from taskbus.model import user_json
+from taskbus.model.access import DEFAULT_WORKSPACE
+from taskbus.model.drafts import TaskDraft
+
+Outcome = TypeVar("Outcome")
+
+TASKS_PER_CALL = 100
+CALLS_IN_FLIGHT = 16
+_DISCARD_JOURNAL = ("XTRIM", JOURNAL, "MAXLEN", 0)
+
+
+@contextmanager
+def unrecorded(taskbus: Subject) -> Iterator[None]:
+    """What is loaded inside never reaches the ledger. On leaving, the service is at its defaults again."""
+    taskbus.settle()
+    taskbus.redis.srem(keys.WORKSPACES, DEFAULT_WORKSPACE)
+    taskbus.redis.config_set("appendonly", "no")
+    time.sleep(2 * DISCOVERY_SECONDS)
+    yield
+    taskbus.redis.execute_command(*_DISCARD_JOURNAL)
+    taskbus.redis.config_set("appendonly", "yes")
+    taskbus.redis.sadd(keys.WORKSPACES, DEFAULT_WORKSPACE)
+    taskbus.settle()
+
+
+async def _pipelined(taskbus: Subject, work: Callable[[Engine], Awaitable[Outcome]]) -> list[Outcome]:
+    engine = Engine(taskbus.service.redis_url)
+    try:
+        return await asyncio.gather(*(work(engine) for _ in range(CALLS_IN_FLIGHT)))
+    finally:
+        await engine.close()
+
+
+async def create_tasks(taskbus: Subject, drafts: Iterable[dict[str, Any]]) -> None:
+    read = msgspec.json.Decoder(TaskDraft).decode
+    remaining = batches((plan_task(read(msgspec.json.encode(draft))) for draft in drafts), TASKS_PER_CALL)
+
+    async def keep_creating(engine: Engine) -> None:
+        for plans in remaining:
+            for creation in await engine.run(DEFAULT_WORKSPACE, Create(plans, show=False)):
+                if creation.refusal:
+                    raise BenchError(f"A task was refused: {creation.refusal.detail}")
+            await engine.command(_DISCARD_JOURNAL)
+
+    await _pipelined(taskbus, keep_creating)
+
+
+async def complete_everything(taskbus: Subject, worker_id: str) -> int:
+    """Gives how many segments the worker completed. Their capacity must be CALLS_IN_FLIGHT."""
+    result = user_json.NOTHING
+
+    async def keep_completing(engine: Engine) -> int:
+        completed, held = 0, await engine.run(DEFAULT_WORKSPACE, Next(worker_id))
+        while held:
+            ticket = Ticket(held.uid, held.task_id, held.segment_id, worker_id, held.hold)
+            held = await engine.run(DEFAULT_WORKSPACE, Complete(ticket, result.text, result.digest, True))
+            completed += 1
+            if completed % 1000 == 0:
+                await engine.command(_DISCARD_JOURNAL)
+        return completed
+
+    return sum(await _pipelined(taskbus, keep_completing))

@@ -1,0 +1,91 @@
+"""Taskbus at its default settings, as the measures start, fill and watch it."""
+
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+import redis
+
+from bench.figures import BenchError
+from devtools.service import RunningService, running_service
+from taskbus.engine import keys
+from taskbus.model import limits
+from taskbus.model.access import DEFAULT_WORKSPACE
+
+Item = TypeVar("Item")
+
+JOURNAL = keys.key(DEFAULT_WORKSPACE, "journal")
+WORK_PACKAGE = {"text": "x" * 209}  # 220 bytes as compact JSON
+STALL_SECONDS = 20
+
+_REWRITING = ("aof_rewrite_in_progress", "aof_rewrite_scheduled")
+_ssl_context = cache(httpx.create_ssl_context)
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def api_client(url: str, key: str) -> httpx.Client:
+    headers = {"Authorization": f"Bearer {key}"}
+    return httpx.Client(
+        base_url=f"{url}/v1", headers=headers, timeout=60, trust_env=False, verify=_ssl_context()
+    )
+
+
+def answer(reply: httpx.Response) -> Any:
+    """The JSON of a success, or None for 204."""
+    if not reply.is_success:
+        raise BenchError(f"{reply.request.method} {reply.url.path}: {reply.status_code} {reply.text[:300]}")
+    return reply.json() if reply.content else None
+
+
+def send_in_bulk(http: httpx.Client, kind: str, entries: Iterable[dict[str, Any]]) -> None:
+    """`kind` is `tasks` or `workers`."""
+    for batch in batches(entries, limits.BULK_ENTRIES):
+        for outcome in answer(http.post(f"/bulk/{kind}", json={kind: batch}))["results"]:
+            if outcome["error"]:
+                raise BenchError(f"One of the {kind} was refused: {outcome['error']['detail']}")
+
+
+@dataclass(frozen=True)
+class Subject:
+    service: RunningService
+    http: httpx.Client
+    redis: Any
+
+    def settle(self) -> float:
+        """Waits until nothing goes on in the background. Gives the seconds that the ledger took."""
+        started = progressed = time.monotonic()
+        fewest = float("inf")
+        while waiting := self.redis.xlen(JOURNAL):
+            if waiting < fewest:
+                fewest, progressed = waiting, time.monotonic()
+            elif time.monotonic() - progressed > STALL_SECONDS:
+                raise BenchError(f"The journal is not draining: {waiting:,} steps wait for the ledger.")
+            time.sleep(0.02)
+        lag = time.monotonic() - started
+        while any(map(self.redis.info("persistence").get, _REWRITING)):
+            time.sleep(0.1)
+        return lag
+
+
+@contextmanager
+def running_taskbus() -> Iterator[Subject]:
+    # /tmp is often held in memory, where fsync is free.
+    with (
+        tempfile.TemporaryDirectory(prefix="taskbus-bench-", dir="/var/tmp") as folder,
+        running_service(Path(folder)) as service,
+        api_client(service.url, service.key) as http,
+        redis.Redis.from_url(service.redis_url, protocol=2, socket_timeout=120) as store,
+    ):
+        yield Subject(service, http, store)
