@@ -24,6 +24,7 @@ Outcome = TypeVar("Outcome")
 
 TASKS_PER_CALL = 100
 CALLS_IN_FLIGHT = 16
+_JOURNAL_BYTES = 2**50
 _DISCARD_JOURNAL = ("XTRIM", JOURNAL, "MAXLEN", 0)
 
 
@@ -55,7 +56,7 @@ async def create_tasks(taskbus: Subject, drafts: Iterable[dict[str, Any]]) -> No
 
     async def keep_creating(engine: Engine) -> None:
         for plans in remaining:
-            for creation in await engine.run(DEFAULT_WORKSPACE, Create(plans, show=False)):
+            for creation in await engine.run(DEFAULT_WORKSPACE, Create(plans, False, _JOURNAL_BYTES)):
                 if creation.refusal:
                     raise BenchError(f"A task was refused: {creation.refusal.detail}")
             await engine.command(_DISCARD_JOURNAL)

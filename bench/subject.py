@@ -50,9 +50,14 @@ def answer(reply: httpx.Response) -> Any:
 
 
 def send_in_bulk(http: httpx.Client, kind: str, entries: Iterable[dict[str, Any]]) -> None:
-    """`kind` is `tasks` or `workers`."""
+    """`kind` is `tasks` or `workers`. Entries need ids: a batch is sent again if the ledger is behind."""
     for batch in batches(entries, limits.BULK_ENTRIES):
-        for outcome in answer(http.post(f"/bulk/{kind}", json={kind: batch}))["results"]:
+        deadline = time.monotonic() + STALL_SECONDS
+        reply = http.post(f"/bulk/{kind}", json={kind: batch})
+        while reply.status_code == 503 and time.monotonic() < deadline:
+            time.sleep(int(reply.headers["retry-after"]))
+            reply = http.send(reply.request)
+        for outcome in answer(reply)["results"]:
             if outcome["error"]:
                 raise BenchError(f"One of the {kind} was refused: {outcome['error']['detail']}")
 
