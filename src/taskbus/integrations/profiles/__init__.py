@@ -1,0 +1,1 @@
+"""Workers' profiles, fetched from Core."""
