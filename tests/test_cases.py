@@ -157,7 +157,7 @@ def test_push_asks_no_more_of_redis_behind_a_backlog(folder):
         for unsuitable in ({"roles": ["other"]}, {"branch": "south"}, {"workerBanList": ["a"]}):
             bus.post("/bulk/tasks", {"tasks": [{"roles": ["keyer"]} | unsuitable] * 1000})
         bus.post("/bulk/tasks", {"tasks": [{"roles": ["keyer"], "scoreAbove": n} for n in range(1000)]})
-        # Passing the bans is a binary search; a scan would take thousands.
+        # The index may take a few more; a scan would take thousands.
         assert min(commands_for_push(f"behind-{number}") for number in range(3)) < alone + 50
 
 

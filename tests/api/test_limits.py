@@ -117,3 +117,30 @@ def test_queue_count_and_page_size(bus):
     assert len(bus.every("/queues", limit=1000)) == 1000
     for limit in (0, 1001):
         assert_problem(bus.http.get("/queues", params={"limit": limit}), "invalid", "limit")
+
+
+def test_limits_on_products(bus):
+    def refused(named, segments):
+        assert_problem(bus.http.post("/tasks", json={"roles": ["a"], "segments": segments}), "invalid", named)
+
+    banning = [{"workerBanList": names(1000)}] * 10
+    refused("workerBanList", [*banning, {"workerBanList": ["extra"]}])
+    bus.task("bans", segments=banning)
+
+    routed = [{"roles": [f"own{number}", *names(31)]} for number in range(125)]
+    refused("roles", [*routed, {"roles": ["extra"]}])
+    bus.task("roles", segments=routed)
+
+
+def test_open_routings(bus):
+    for start in range(0, 20_000, 1000):
+        bus.task(start, segments=[{"scoreAbove": start + number} for number in range(1000)])
+    assert_problem(bus.http.post("/tasks", json={"roles": ["extra"]}), "invalid", "20000")
+    assert bus.task("known", scoreAbove=0)["status"] == "queued"
+
+
+def test_key_count(bus):
+    for _ in range(999):
+        bus.post("/keys", {"scope": "producer"})
+    assert_problem(bus.http.post("/keys", json={"scope": "producer"}), "invalid", "keys")
+    assert len({key["keyId"] for key in bus.every("/keys", limit=300)}) == 1000

@@ -75,6 +75,7 @@ def fill(bus):
     bus.act(bus.claim("holder", "broken"), "fail")
     return {
         "queue": ["invoices", "default"],
+        "keyId": [bus.post("/keys", {"scope": "producer"})["keyId"]],
         "workerId": ["keyer-1", "holder"],
         "taskId": ["invoice-1001", "many", "done"],
         "segmentId": ["invoice-1001", "many~1", "many~2~c1", "done", "broken"],
@@ -89,10 +90,10 @@ def test_schemathesis_finds_no_fault(bus, folder):
     lines += [f'"path.{name}" = {{ dictionary = "{name}", probability = 0.85 }}' for name in known]
     (folder / "schemathesis.toml").write_text("\n".join(lines))
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{bus.url}/openapi.json", "--checks", CHECKS]
-    command += ["--header", f"Authorization: Bearer {bus.key}", "--seed", "1", "--max-examples", "20"]
+    command += ["--header", f"Authorization: Bearer {bus.key}", "--seed", "1", "--max-examples", "10"]
     command += [
         "--phases",
-        "examples,fuzzing",
+        "examples,coverage,fuzzing",
         "--generation-database",
         "none",
         "--suppress-health-check",
