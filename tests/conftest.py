@@ -10,6 +10,7 @@ from devtools.service import running_service
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.bus import fresh_workspace  # noqa: E402
+from tests.support.postgres import postgres, postgres_url  # noqa: E402, F401
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
