@@ -28,7 +28,7 @@ class Duty(NamedTuple):
 def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
     relay_turn = Turn(backends.engine, workspace, "relay", holder)
     return [
-        Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.25),
+        Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.1),
         # The pause also gathers steps into batches, which cost the ledger far less than single ones.
         Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025),
         Duty(f"retention of {workspace}", lambda: retire_tasks(backends, workspace), 2),

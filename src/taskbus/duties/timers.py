@@ -1,9 +1,9 @@
-"""Leases, preassignments and schedules that have come due, and chores that lost their process."""
+"""Leases, preassignments and schedules that have come due, and what earlier steps left to finish."""
 
-from taskbus.engine.verbs.sweeps import Expire, ResumeChores, Wake
+from taskbus.engine.verbs.sweeps import AttendWaiters, Expire, ResumeChores, Wake
 from taskbus.service.context import Backends
 
-_SWEEPS = (Expire(), Wake(), ResumeChores())
+_SWEEPS = (Expire(), Wake(), AttendWaiters(), ResumeChores())
 
 
 async def sweep_timers(backends: Backends, workspace: str) -> bool:

@@ -21,6 +21,7 @@ class EventRow(Row):
     task_status: TaskStatus | None
     segment_status: SegmentStatus | None
     data: dict[str, Any] | None  # `workPackage` and `result` are user JSON, as text
+    actor: str | None  # where it is not the step's
 
 
 class PayloadRow(Row):

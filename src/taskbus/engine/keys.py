@@ -33,7 +33,10 @@ KEYS = {
     "holds": "holds",  # hash: worker -> held segments, oldest first
     "reserved": "reserved:",  # sorted set by worker: preassigned segments, oldest first
     "counts": "counts:",  # hash by queue: status -> segments
-    "unfinished": "unfinished:",  # set by queue: tasks with an unfinished segment
+    "unfinished": "unfinished:",  # sorted set by queue: unfinished tasks, by start of wait if queued
+    "batch": "batch:",  # set by batchId: unfinished tasks
+    "banned": "banned:",  # hash by worker: lane -> how many of its families ban them
+    "staff": "staff:",  # sorted set by slot: active workers by score
     "lane": "lane:",  # sorted set by routing: families by place
     "excluded": "excluded:",  # sorted set by worker and routing: the part of the lane they may not take
     "heads": "heads",  # sorted set: non-empty lanes by the rank of their first family
@@ -42,6 +45,14 @@ KEYS = {
     "leases": "leases",  # sorted set: held and preassigned segments by deadline
     "schedules": "schedules",  # sorted set: tasks by the next moment at which they need attention
     "chores": "chores",  # set: bulk work that was started and must be finished
+    "operations": "operations",  # hash: bulk operation -> its progress
+    # Workers who wait for work.
+    "waiters": "waiters",  # hash: worker -> their turn and open requests
+    "waiting": "waiting:",  # sorted set by slot: waiters by turn
+    "waiterDeadlines": "waiter-deadlines",  # sorted set: waiters by when they lose their turn
+    "waitSkips": "wait-skips",  # hash: slot and lane -> the turn up to which no waiter fits
+    "offers": "offers",  # set: lanes still to be offered to waiters
+    "channel": "channel:",  # Pub/Sub channel by process: the answers for its waiting requests
 }
 
 

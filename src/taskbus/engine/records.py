@@ -44,6 +44,13 @@ class TaskRow(Row):
     failed: int
     completed: int
     cancelled: int
+    wake_at: int | None
+    overdue_at: int | None
+    ladders: (
+        list[str] | None
+    )  # once it has escalated: the queues whose steps it has followed, the current last
+    ladder_from: int | None  # when the current steps' clock started, if not with the task's wait
+    rung: int | None  # `afterSeconds` of the last step applied
 
 
 class FamilyRow(Row):
@@ -72,7 +79,9 @@ class MemberRow(Row):
     next_hold: str | None  # the hold given with the completion, to answer its repeats
     lapsed_worker: str | None
     lapsed_holds: list[str] | None  # expired holds whose late work still counts
-    preassign_to: str | None  # who gets it when its schedule comes
+    preassign_to: str | None  # who gets it when its schedule comes, or back if a hand-off is undone
+    added_at: int | None  # for a clone made after its task
+    was_renewed: bool | None
 
 
 ROWS = {"task": TaskRow, "family": FamilyRow, "member": MemberRow}
@@ -83,6 +92,15 @@ class StoredFamily(Row):
     members: list[MemberRow]  # the original, then its clones by number
 
 
+class EscalationRecord(Record):
+    after_seconds: int
+    priority: int | None = None
+    queue: str | None = None
+    queue_key: str | None = None
+    add_roles: list[str] | None = None
+    add_role_keys: list[str] | None = None  # one for each of `add_roles`
+
+
 class QueueRecord(Record):
     key: str
     name: str
@@ -91,6 +109,7 @@ class QueueRecord(Record):
     paused: bool
     lease_seconds: int
     max_attempts: int
+    escalations: list[EscalationRecord] = []
     closing: bool = False
 
 

@@ -16,7 +16,7 @@ from taskbus.engine.records import (
 from taskbus.engine.routing import roles_of
 from taskbus.model.assignments import WorkItem
 from taskbus.model.base import plain_number
-from taskbus.model.queues import Queue, SegmentCounts
+from taskbus.model.queues import Escalation, Queue, SegmentCounts
 from taskbus.model.tasks import Segment, Task
 from taskbus.model.times import from_millis
 from taskbus.model.user_json import as_sent
@@ -35,6 +35,10 @@ class QueueView(Record):
             paused=record.paused,
             lease_seconds=record.lease_seconds,
             max_attempts=record.max_attempts,
+            escalations=[
+                Escalation(step.after_seconds, step.priority, step.queue, step.add_roles)
+                for step in record.escalations
+            ],
             counts=SegmentCounts(**counts),
         )
 
@@ -120,6 +124,7 @@ class TaskView(Row):
             status=row.status,
             not_before=from_millis(row.not_before),
             due_at=from_millis(row.due_at),
+            overdue_at=from_millis(row.overdue_at),
             created_at=from_millis(row.uid // 1000),
             completed_at=from_millis(row.finished_at if row.status == "completed" else None),
             segments=list(self._segments()),

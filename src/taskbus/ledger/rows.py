@@ -77,7 +77,9 @@ class Batch:
             self._payloads[payload.task_uid, payload.family_id, payload.field] = payload.text or "null"
         at, profiles = _time(step.micros // 1000), dict(map(_profile, map(bytes, step.profiles)))
         for event_id, event in step.identified_events():
-            self._add_event(event_id, event, at, step.actor, profiles.get(event.worker_id or ""))
+            self._add_event(
+                event_id, event, at, event.actor or step.actor, profiles.get(event.worker_id or "")
+            )
 
     def _add_event(
         self, event_id: str, event: EventRow, at: str | None, actor: str, profile: str | None
@@ -119,7 +121,7 @@ class Batch:
             self.workspace, row.uid, task_id, _time(row.uid // 1000), row.status,
             row.queue_name or row.queue, row.queue, row.priority, row.batch_id,
             row.reference, reference_digest(row.reference),
-            _time(row.not_before), _time(row.due_at), None, _time(row.finished_at),
+            _time(row.not_before), _time(row.due_at), _time(row.overdue_at), _time(row.finished_at),
         )  # fmt: skip
 
     def _segment_rows(self, uid: int, family_id: str, family: StoredFamily) -> list[Any]:

@@ -38,10 +38,9 @@ class Moment(TypeDecorator[datetime]):
         return datetime.fromisoformat(value) if isinstance(value, str) else value and value.astimezone(UTC)
 
 
-def _where_set(name: str, *columns: str) -> Index:
-    """Covers only rows whose first column after `workspace` is set, so that other rows cost it nothing."""
-    condition = text(f"{columns[0]} IS NOT NULL")
-    return Index(name, "workspace", *columns, sqlite_where=condition, postgresql_where=condition)
+def _partial(name: str, condition: str, *columns: str) -> Index:
+    """Rows that fail the condition cost the index nothing."""
+    return Index(name, "workspace", *columns, sqlite_where=text(condition), postgresql_where=text(condition))
 
 
 metadata = MetaData()
@@ -71,10 +70,10 @@ task = Table(
     Index("task_by_id", "workspace", "task_id", "uid"),
     Index("task_by_status", "workspace", "status", "uid"),
     Index("task_by_queue", "workspace", "queue_key", "status", "uid"),
-    _where_set("task_by_batch", "batch_id", "status", "uid"),
-    _where_set("task_by_reference", "reference_digest", "uid"),
-    _where_set("task_by_finish", "finished_at", "uid"),
-    _where_set("task_by_overdue", "overdue_at", "uid"),
+    _partial("task_by_batch", "batch_id IS NOT NULL", "batch_id", "status", "uid"),
+    _partial("task_by_reference", "reference_digest IS NOT NULL", "reference_digest", "uid"),
+    _partial("task_by_finish", "finished_at IS NOT NULL", "finished_at", "uid"),
+    _partial("task_by_overdue", "overdue_at IS NOT NULL AND finished_at IS NULL", "uid"),
 )
 
 task_segment = Table(

@@ -32,6 +32,8 @@ def conditions(workspace: str, wanted: TaskFilter) -> list[ColumnElement[bool]]:
         found.append(task.c.batch_id == optional_id(wanted.batch_id, "batchId"))
     if wanted.reference is not None:
         found.append(task.c.reference_digest == reference_digest(wanted.reference))
+    if wanted.overdue:
+        found += [task.c.overdue_at.is_not(None), task.c.finished_at.is_(None)]
     # A uid is the microsecond of creation, and every index ends in it.
     if wanted.created_from:
         found.append(task.c.uid >= (to_millis(wanted.created_from, "createdFrom") or 0) * 1000)
@@ -81,7 +83,7 @@ def page_of_tasks(
     def first(query: Select[Any]) -> Select[Any]:
         return query.order_by(*(column.desc() if newest_first else column for column in key)).limit(limit + 1)
 
-    if time_column is not None or wanted.reference is not None:
+    if time_column is not None or wanted.reference is not None or wanted.overdue:
         status = _unindexed_status()
         query = select(*HEADING_COLUMNS).where(
             *found, status == wanted.status if wanted.status else status != DELETED

@@ -5,22 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Raw, UnsetType
 
+from taskbus.model import limits
 from taskbus.model.base import FreeText, PageQuery, Reply, Request
 from taskbus.model.names import Name
 from taskbus.model.statuses import SegmentStatus
 
 Scheme = Literal["push", "pull"]
-Ineligibility = Literal[
-    "not_queued",
-    "inactive",
-    "banned",
-    "clone_family",
-    "role",
-    "branch",
-    "score",
-    "queue_paused",
-    "queue_mode",
-]
 
 
 class HeldSegment(Reply):
@@ -54,6 +44,17 @@ class WorkItem(Reply):
     preassigned: bool
 
 
+class NextQuery(Request):
+    wait: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=limits.WAIT_SECONDS,
+            description="With no work to give, wait up to this many seconds for some.",
+        ),
+    ] = 0
+
+
 class WorklistQuery(PageQuery):
     branch: Annotated[Name, Meta(description="Only segments of this branch.")] | None = None
     queue: Annotated[Name, Meta(description="Only segments of this queue.")] | None = None
@@ -61,16 +62,6 @@ class WorklistQuery(PageQuery):
 
 class Claim(Request):
     segment_id: str | int
-
-
-class ExplainQuery(Request):
-    segment_id: str
-    scheme: Scheme = "push"
-
-
-class Explanation(Reply):
-    eligible: bool
-    reasons: list[Ineligibility]
 
 
 class Completion(Request):

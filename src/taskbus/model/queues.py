@@ -4,6 +4,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from taskbus.model import limits
 from taskbus.model.base import Priority, Reply, Request
+from taskbus.model.names import Name
 
 DEFAULT_QUEUE = "default"
 
@@ -16,12 +17,25 @@ MaxAttempts = Annotated[
 ]
 
 
+class Escalation(Request):
+    """A step applied, once, to a task that is still waiting after this long."""
+
+    after_seconds: Annotated[int, Meta(ge=0, le=limits.SECONDS)]
+    priority: Annotated[Priority | None, Meta(description="The task's new priority.")] = None
+    queue: Annotated[Name | None, Meta(description="The queue that it moves to.")] = None
+    add_roles: Annotated[list[Name], Meta(max_length=limits.SEGMENT_ROLES)] | None = None
+
+
+Escalations = Annotated[list[Escalation], Meta(max_length=limits.ESCALATIONS)]
+
+
 class QueueSettings(Request):
     priority: Priority = 0
     mode: Mode = "both"
     paused: bool = False
     lease_seconds: LeaseSeconds = 900
     max_attempts: MaxAttempts = 5
+    escalations: Escalations = []
 
 
 class QueuePatch(Request):
@@ -32,6 +46,7 @@ class QueuePatch(Request):
     paused: bool | UnsetType | None = UNSET
     lease_seconds: LeaseSeconds | UnsetType | None = UNSET
     max_attempts: MaxAttempts | UnsetType | None = UNSET
+    escalations: Escalations | UnsetType | None = UNSET
 
 
 class QueueDeletion(Request):
@@ -55,4 +70,5 @@ class Queue(Reply):
     paused: bool
     lease_seconds: int
     max_attempts: int
+    escalations: list[Escalation]
     counts: SegmentCounts

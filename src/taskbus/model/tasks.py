@@ -45,6 +45,7 @@ class TaskHeading(Reply):
     status: TaskStatus
     not_before: datetime | None
     due_at: datetime | None
+    overdue_at: Annotated[datetime | None, Meta(description="When it passed `dueAt` unfinished.")]
     created_at: datetime
     completed_at: datetime | None
 
@@ -71,6 +72,7 @@ class TaskFilter(Request):
     queue: str | None = None
     batch_id: str | None = None
     reference: Annotated[str, Meta(description="The whole reference, exactly.")] | None = None
+    overdue: Annotated[bool, Meta(description="Only tasks that are past `dueAt` and not finished.")] = False
     created_from: Time | None = None
     created_before: Time | None = None
     completed_from: Time | None = None

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from taskbus.access.authenticator import Principal
 from taskbus.engine.calls import Answer, Repeat, Verb
 from taskbus.engine.engine import Engine
+from taskbus.engine.mailbox import Mailboxes
 from taskbus.engine.verbs.sweeps import ContinueChore
 from taskbus.ledger.database import Ledger
 from taskbus.model.limits import MIB
@@ -27,6 +29,10 @@ class Backends:
     policy: Policy = field(default_factory=Policy)
     # Set when the process is asked to stop, so that requests which only wait can end.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @cached_property
+    def mailboxes(self) -> Mailboxes:
+        return Mailboxes(self.engine, self.stopping)
 
     async def close(self) -> None:
         await self.engine.close()

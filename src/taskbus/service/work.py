@@ -1,18 +1,22 @@
-"""Getting work: push, the work list, claim, and why not."""
+"""Getting work: push, the work list and claim."""
 
 from taskbus.engine.verbs import assignments as verbs
-from taskbus.model.assignments import Assignment, Claim, ExplainQuery, Explanation, WorkItem, WorklistQuery
+from taskbus.model.assignments import Assignment, Claim, NextQuery, WorkItem, WorklistQuery
 from taskbus.model.base import Page
 from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.names import name_key
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
 from taskbus.service.profiles import ensure_profile
+from taskbus.service.waiting import wait_for_work
 
 
-async def push_next(call: Call, worker_id: str) -> Assignment | None:
+async def push_next(call: Call, worker_id: str, query: NextQuery) -> Assignment | None:
     await ensure_profile(call, worker_id)
-    view = await call.run(verbs.Next(worker_id))
+    if query.wait and not call.backends.stopping.is_set():
+        view = await wait_for_work(call, worker_id, query.wait)
+    else:
+        view = await call.run(verbs.Next(worker_id))
     return None if view is None else assignment(call, view)
 
 
@@ -34,9 +38,3 @@ async def get_worklist(call: Call, worker_id: str, query: WorklistQuery) -> Page
 async def claim_segment(call: Call, worker_id: str, body: Claim) -> Assignment:
     await ensure_profile(call, worker_id)
     return assignment(call, await call.run(verbs.Claim(worker_id, str(body.segment_id))))
-
-
-async def explain(call: Call, worker_id: str, query: ExplainQuery) -> Explanation:
-    await ensure_profile(call, worker_id)
-    reasons = await call.run(verbs.Explain(worker_id, query.segment_id, query.scheme))
-    return Explanation(eligible=not reasons, reasons=reasons)

@@ -16,7 +16,14 @@ _HELD = {
 }
 _ASSIGNMENT = {**_HELD, "workPackage": _PACKAGE, "resumed": False}
 _KEY = {"keyId": "3f9a1c07be42", "name": "scanner", "scope": "producer", "createdAt": _NOON}
-_QUEUE = {"priority": 10, "mode": "both", "paused": False, "leaseSeconds": 600, "maxAttempts": 5}
+_QUEUE = {
+    "priority": 10,
+    "mode": "both",
+    "paused": False,
+    "leaseSeconds": 600,
+    "maxAttempts": 5,
+    "escalations": [{"afterSeconds": 3600, "priority": 100, "addRoles": ["senior"]}],
+}
 _SEGMENT = {
     **_WORK,
     "cloneOf": None,
@@ -45,6 +52,7 @@ _HEADING = {
     "status": "completed",
     "notBefore": None,
     "dueAt": None,
+    "overdueAt": None,
     "createdAt": _NOON,
     "completedAt": _LATER,
 }

@@ -1,6 +1,6 @@
 """The API's routes, by the section of the OpenAPI document that shows them."""
 
-from taskbus.api.routes import access, health, queues, segments, tasks, work, workers
+from taskbus.api.routes import access, health, queues, segments, supervision, tasks, work, workers
 
 SECTIONS = {
     "Tasks": tasks.ROUTES,
@@ -8,6 +8,7 @@ SECTIONS = {
     "Segments": segments.ROUTES,
     "Workers": workers.ROUTES,
     "Queues": queues.ROUTES,
+    "Supervision": supervision.ROUTES,
     "Access": access.ROUTES,
     "Health": health.ROUTES,
 }

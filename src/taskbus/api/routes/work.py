@@ -1,5 +1,5 @@
 from taskbus.api.route import WORKERS, Route
-from taskbus.service import assignments, work
+from taskbus.service import assignments, explanations, work
 
 WORKER = "/v1/workers/{workerId}"
 ASSIGNMENT = "/v1/assignments/{assignmentId}"
@@ -31,7 +31,13 @@ ROUTES = [
         "If it is no longer queued, the worker gets another member of its family that they may take.",
         ["not_eligible", "at_capacity"],
     ),
-    Route("GET", f"{WORKER}/explain", work.explain, WORKERS, "Say why a worker may not take a segment"),
+    Route(
+        "GET",
+        f"{WORKER}/explain",
+        explanations.explain,
+        WORKERS,
+        "Say why a worker may not take a segment, or gets nothing",
+    ),
     Route(
         "POST",
         f"{ASSIGNMENT}/complete",

@@ -27,7 +27,7 @@ return function(request)
   check(family, request.count)
   store.touch(family)
   for number = 1, request.count do
-    local clone = { roleKey = original.roleKey, roles = original.roles, scoreAbove = original.scoreAbove }
+    local clone = { roleKey = original.roleKey, roles = original.roles, scoreAbove = original.scoreAbove, addedAt = step.now }
     if request.roles then step.apply(clone, request.roles) end
     if request.score then step.apply(clone, request.score) end
     clones[number] = store.adopt(family, clone)

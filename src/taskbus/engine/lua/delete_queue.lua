@@ -6,7 +6,7 @@ local queues = require('lib.queues')
 local step = require('lib.step')
 
 return function(request)
-  local name, unfinished = queues.get(request.key).name, redis.call('SCARD', step.keys.unfinished .. request.key)
+  local name, unfinished = queues.get(request.key).name, redis.call('ZCARD', step.keys.unfinished .. request.key)
   if unfinished > 0 and not request.cancelTasks then
     step.refuse('queue_not_empty', "Queue '" .. name .. "' has " .. unfinished
       .. ' unfinished tasks; finish or move them, or pass `cancelTasks=true`')

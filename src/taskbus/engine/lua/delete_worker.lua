@@ -1,15 +1,14 @@
 -- Puts back a worker's work and forgets them. Answers with the chore that is left, if any.
 -- Request: workerId. Refusals: not_found. Events: segment.unassigned.
 -- Flags: allow-oom
-local chores = require('lib.chores')
+local roster = require('lib.roster')
 local workers = require('lib.workers')
 
 return function(request)
   -- Deactivated first, so that the events still carry the profile.
   local record = cmsgpack.unpack(workers.get(request.workerId).packed)
   record.active = false
-  workers.save(record)
-  local chore = chores.start('vacate', request.workerId)
+  local _, chore = roster.save(record)
   workers.remove(request.workerId)
   return cmsgpack.pack(chore)
 end

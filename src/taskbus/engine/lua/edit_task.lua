@@ -13,12 +13,10 @@ return function(request)
   local task = store.getTask(request.taskId)
   local families = store.familiesOf(task)
   for _, family in ipairs(families) do store.touch(family) end
-  if request.queue then
-    taskState.countAll(task, -1)
-    queues.enter(task, queues.accepting(request.queue))
-    taskState.countAll(task, 1)
-  end
+  if request.queue then taskState.transfer(task, queues.accepting(request.queue), step.now) end
+  local dueAt = task.dueAt
   step.apply(task, request.change)
+  if task.dueAt ~= dueAt then task.overdueAt = nil end
   edits.change(families, request.edit)
 
   edits.finish(families, request.edit)

@@ -1,10 +1,34 @@
 -- Creates or changes a queue. It keeps the spelling that it was created with.
 -- Request: key, name, change, create. Refusals: not_found, invalid, wrong_status.
 -- Flags: allow-oom
+local chores = require('lib.chores')
 local lanes = require('lib.lanes')
 local limits = require('shared.limits')
+local operations = require('lib.operations')
 local queues = require('lib.queues')
 local step = require('lib.step')
+
+local function checkTargets(queue)
+  for _, escalation in ipairs(queue.escalations) do
+    local target = escalation.queueKey
+    if target and target ~= queue.key and not queues.find(target) then
+      step.refuse('invalid', "`escalations.queue`: there is no queue '" .. escalation.queue .. "'")
+    end
+  end
+end
+
+local function offerLanes(queue)
+  if redis.call('EXISTS', step.keys.waiters) == 0 then return end
+  for _, name in ipairs(redis.call('ZRANGE', step.keys.heads, 0, -1)) do
+    if string.sub(name, 1, #queue.key + 1) == queue.key .. step.SEPARATOR then step.offered[name] = true end
+  end
+end
+
+local function timesOf(queue)
+  local times = {}
+  for position, escalation in ipairs(queue.escalations) do times[position] = escalation.afterSeconds end
+  return table.concat(times, ' ')
+end
 
 return function(request)
   local before = (request.create and queues.find or queues.get)(request.key)
@@ -13,7 +37,15 @@ return function(request)
     step.refuse('invalid', '`queue`: a workspace may have at most ' .. limits.QUEUES .. ' queues')
   end
   local queue = step.apply(queues.copy(request.key) or { key = request.key, name = request.name }, request.change)
+  if request.change.set.escalations then checkTargets(queue) end
+
   queues.save(queue)
-  if before and before.priority ~= queue.priority then lanes.rerank(queue) end
+  before = before or queue
+  if before.priority ~= queue.priority then lanes.rerank(queue) end
+  if before.paused ~= queue.paused or before.mode ~= queue.mode then offerLanes(queue) end
+  if timesOf(before) ~= timesOf(queue) then
+    operations.add({ id = 'reschedule ' .. queue.key, action = 'reschedule', queue = queue.key, hidden = true })
+    chores.start('operate', 'reschedule ' .. queue.key)
+  end
   return queues.view(queue)
 end

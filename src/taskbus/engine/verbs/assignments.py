@@ -5,7 +5,6 @@ from msgspec import Meta
 from taskbus.engine.calls import Verb
 from taskbus.engine.records import Record
 from taskbus.engine.replies import HoldView, ItemView
-from taskbus.model.assignments import Ineligibility, Scheme
 from taskbus.model.statuses import SegmentStatus
 
 
@@ -48,13 +47,6 @@ class Claim(Verb[HoldView]):
     file, answer = "claim", HoldView
     worker_id: str
     segment_id: str
-
-
-class Explain(Verb[list[Ineligibility]]):
-    file, answer = "explain", list[Ineligibility]
-    worker_id: str
-    segment_id: str
-    scheme: Scheme
 
 
 class Complete(Verb[HoldView | None]):

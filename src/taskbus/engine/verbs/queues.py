@@ -1,12 +1,29 @@
 from taskbus.engine.calls import Change, Verb
-from taskbus.engine.records import Record
+from taskbus.engine.records import EscalationRecord, Record
 from taskbus.engine.replies import QueueView
 from taskbus.model.base import settled_fields
-from taskbus.model.queues import QueuePatch, QueueSettings
+from taskbus.model.errors import invalid
+from taskbus.model.names import name_key
+from taskbus.model.queues import Escalation, QueuePatch, QueueSettings
+
+
+def _escalation_record(step: Escalation) -> EscalationRecord:
+    if step.priority is None and step.queue is None and not step.add_roles:
+        raise invalid("escalations", "steps must each set `priority`, `queue` or `addRoles`")
+    queue_key = None if step.queue is None else name_key(step.queue, "escalations.queue")
+    role_keys = step.add_roles and [name_key(role, "escalations.addRoles") for role in step.add_roles]
+    return EscalationRecord(
+        step.after_seconds, step.priority, step.queue, queue_key, step.add_roles, role_keys
+    )
 
 
 def queue_change(settings: QueueSettings | QueuePatch) -> Change:
-    return Change.of(settled_fields(settings, QueueSettings()).items())
+    fields = settled_fields(settings, QueueSettings())
+    if "escalations" in fields:
+        fields["escalations"] = sorted(
+            map(_escalation_record, fields["escalations"]), key=lambda step: step.after_seconds
+        )
+    return Change.of(fields.items())
 
 
 class SaveQueue(Verb[QueueView]):

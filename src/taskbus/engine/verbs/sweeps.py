@@ -17,6 +17,10 @@ class Wake(Sweep):
     file = "wake"
 
 
+class AttendWaiters(Sweep):
+    file = "attend_waiters"
+
+
 class ResumeChores(Sweep):
     file = "resume_chores"
 

@@ -1,5 +1,6 @@
 -- Work too large for one step. Its intent is recorded first, so the sweep finishes it after a crash.
 local holds = require('lib.holds')
+local operations = require('lib.operations')
 local queues = require('lib.queues')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -23,7 +24,7 @@ function slices.vacate(workerId)
 end
 
 function slices.close(queueKey)
-  local taskIds, segments = redis.call('SRANDMEMBER', step.keys.unfinished .. queueKey, SLICE_SEGMENTS), 0
+  local taskIds, segments = redis.call('ZRANGE', step.keys.unfinished .. queueKey, 0, SLICE_SEGMENTS - 1), 0
   for _, taskId in ipairs(taskIds) do
     local task = store.task(taskId)
     segments = segments + task.segments
@@ -32,6 +33,10 @@ function slices.close(queueKey)
   end
   if #taskIds == 0 then queues.remove(queueKey) end
   return #taskIds == 0
+end
+
+function slices.operate(operationId)
+  return operations.continue(operationId, SLICE_SEGMENTS)
 end
 
 -- Returns the chore while it is unfinished.

@@ -12,8 +12,8 @@ function journal.begin()
 end
 
 function journal.event(kind, task, member, workerId, data)
-  events[#events + 1] = '\152' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
-    task.status, member and member.status, data and next(data) and data)
+  events[#events + 1] = '\153' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
+    task.status, member and member.status, data and next(data) and data, step.proxy and step.proxy.actor)
   if workerId and not profiled[workerId] then
     local worker = workers.find(workerId)
     profiles[#profiles + 1], profiled[workerId] = worker and worker.packed, true
@@ -36,7 +36,7 @@ end
 -- A step with no event, such as a heartbeat, changed nothing that the ledger keeps.
 function journal.commit()
   if not events[1] then return end
-  redis.call('XADD', step.keys.journal, '*', 'step', '\152' .. cmsgpack.pack(step.micros, step.nonce, step.actor)
+  redis.call('XADD', step.keys.journal, '*', 'step', '\152' .. cmsgpack.pack(step.micros, step.nonce, step.caller.actor)
     .. packed.array(events) .. packed.array(tasks) .. packed.array(families) .. packed.array(payloads)
     .. packed.array(profiles))
 end

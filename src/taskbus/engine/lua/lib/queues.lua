@@ -22,9 +22,11 @@ function queues.get(key)
   return queues.find(key) or step.refuse('not_found', "There is no queue '" .. key .. "'")
 end
 
-function queues.accepting(key)
+function queues.accepting(key, field)
   local queue = queues.find(key)
-  if not queue or queue.closing then step.refuse('invalid', "`queue`: there is no queue '" .. key .. "'") end
+  if not queue or queue.closing then
+    step.refuse('invalid', '`' .. (field or 'queue') .. "`: there is no queue '" .. key .. "'")
+  end
   return queue
 end
 

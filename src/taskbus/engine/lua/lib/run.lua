@@ -1,57 +1,43 @@
--- What surrounds every verb: the caller's credential, Idempotency-Key, and saving what changed.
+-- What surrounds every verb: the caller's credential, Idempotency-Key, saving what changed, and
+-- handing any new work to those who wait.
 --
 -- A verb gets its request and returns a table, MessagePack it has already joined, or nil. To refuse yet
 -- keep its writes, it returns a refusal instead of raising one. A refusal travels inside an array.
+local callers = require('lib.callers')
+local handOff = require('lib.hand_off')
 local holds = require('lib.holds')
 local journal = require('lib.journal')
 local lanes = require('lib.lanes')
 local memo = require('lib.memo')
 local queues = require('lib.queues')
+local repeats = require('lib.repeats')
 local step = require('lib.step')
 local store = require('lib.store')
 local workers = require('lib.workers')
 
-local REPEAT_SECONDS = 86400
 local readCaller = memo(5000, cmsgpack.unpack)
 
--- Checked here, in the verb's own step, so that a revocation holds at once in every process.
-local function authenticate(caller)
-  if caller.keyDigest and redis.call('HEXISTS', step.keys.accessKeys, caller.keyDigest) == 0 then
-    step.refuse('unauthenticated', 'The key has been revoked')
-  end
-  if caller.tokenEpoch then
-    local worker = workers.find(caller.workerId)
-    if not worker or worker.tokenEpoch ~= caller.tokenEpoch then
-      step.refuse('unauthenticated', "The token's worker was deactivated or deleted")
-    end
-  end
-end
-
 local function perform(verb, arguments)
-  local caller, repeatKey, fingerprint = readCaller(arguments[2]), arguments[4], arguments[5]
-  step.actor = caller.actor
-  authenticate(caller)
-  local earlier = repeatKey and redis.call('GET', step.keys.repeats .. repeatKey)
-  if earlier then
-    local earlierFingerprint, reply, refused = cmsgpack.unpack(earlier)
-    if earlierFingerprint ~= fingerprint then
-      step.refuse('invalid', '`Idempotency-Key` was already used with another request')
-    end
-    return refused and { reply } or reply
+  step.caller = readCaller(arguments[2])
+  step.claim = arguments[4] and { key = arguments[4], fingerprint = arguments[5] }
+  local fault = callers.fault(step.caller)
+  if fault then step.refuse('unauthenticated', fault) end
+  if step.claim then
+    local reply, refused = repeats.find(step.claim)
+    if reply then return refused and { reply } or reply end
   end
 
   local outcome = verb(cmsgpack.unpack(arguments[3]))
   store.commit()
   lanes.commit()
+  handOff.commit()
   holds.commit()
   queues.commit()
   journal.commit()
 
   local refused = type(outcome) == 'table' and outcome.refused
   local reply = type(outcome) == 'string' and outcome or cmsgpack.pack(outcome)
-  if repeatKey then
-    redis.call('SET', step.keys.repeats .. repeatKey, cmsgpack.pack(fingerprint, reply, refused), 'EX', REPEAT_SECONDS)
-  end
+  if step.claim then repeats.record(step.claim, reply, refused) end
   return refused and { reply } or reply
 end
 

@@ -18,7 +18,21 @@ function step.begin(prefix, nonce)
   step.keys, step.nonce = keysOf(prefix), nonce
   step.micros = time[1] * 1000000 + time[2]
   step.now = math.floor(step.micros / 1000)
-  step.ticks = 0
+  step.ticks, step.nudged, step.offered, step.proxy = 0, {}, {}, nil
+end
+
+-- Notes that something about a worker has changed, so that they are served if they are waiting.
+function step.nudge(workerId)
+  step.nudged[workerId] = true
+end
+
+-- Runs an action on behalf of another request, `proxy`: its `actor` goes on the events, and its
+-- `hold`, if it has one, on the assignment.
+function step.actFor(proxy, action, argument)
+  step.proxy = proxy
+  local outcome = action(argument)
+  step.proxy = nil
+  return outcome
 end
 
 -- A number that grows with every use, within a step and from one step to the next.

@@ -1,5 +1,6 @@
 -- Loads tasks and families once per step, and saves those that were touched, with their indexes.
 -- In memory a member knows its `id` and `family`, and a family its `id` and `task`.
+local banCounts = require('lib.ban_counts')
 local index = require('lib.index')
 local journal = require('lib.journal')
 local packed = require('lib.packed')
@@ -127,6 +128,7 @@ function store.touch(family)
   if not family.indexed then
     store.touchTask(family.task)
     family.indexed, families[family.id], touchedFamilies[#touchedFamilies + 1] = index.entries(family), family, family
+    banCounts.notice(family)
   end
 end
 
@@ -140,6 +142,8 @@ function store.commit()
   for _, family in ipairs(touchedFamilies) do
     local row = store.packFamily(family)
     index.update(family)
+    banCounts.update(family)
+    for name in pairs(family.indexed.places) do step.offered[name] = true end
     journal.family(family, row)
     redis.call('HSET', step.keys.families, family.id, row)
   end

@@ -1,5 +1,6 @@
 -- A task's status, derived from its counts of segments, and the indexes and events that follow from it.
 local journal = require('lib.journal')
+local ladder = require('lib.ladder')
 local queues = require('lib.queues')
 local step = require('lib.step')
 
@@ -38,25 +39,59 @@ function taskState.countAll(task, sign)
   for _, status in ipairs(STATUSES) do queues.count(task.queue, status, sign * task[status]) end
 end
 
+-- With `now`, as when a person moves it, the task's escalations start again in the new queue.
+function taskState.transfer(task, queue, now)
+  if queue.key == task.queue then return end
+  taskState.countAll(task, -1)
+  queues.enter(task, queue)
+  taskState.countAll(task, 1)
+  if now then ladder.restart(task, now) end
+end
+
+function taskState.isUnfinished(task)
+  return task.completed + task.cancelled < task.segments
+end
+
 function taskState.of(task)
+  if not taskState.isUnfinished(task) then return { status = task.status } end
   return {
-    status = task.status,
-    unfinishedIn = task.completed + task.cancelled < task.segments and task.queue,
-    wakeAt = task.scheduled > 0 and task.notBefore,
+    status = task.status, queue = task.queue, batchId = task.batchId,
+    waitingSince = task.queued > 0 and ladder.waitingSince(task) or '+inf',
   }
+end
+
+-- The earliest of its schedule, its next escalation and its due time.
+local function wakeAt(task)
+  if not taskState.isUnfinished(task) then return nil end
+  local earliest = not task.overdueAt and task.dueAt or math.huge
+  if task.scheduled > 0 then earliest = math.min(earliest, task.notBefore or 0) end
+  if task.queued > 0 then
+    local _, dueAt = ladder.next(task)
+    earliest = math.min(earliest, dueAt or earliest)
+  end
+  return earliest < math.huge and earliest or nil
+end
+
+local function updateIndexes(task, before, after)
+  local keys = step.keys
+  if before.queue and before.queue ~= after.queue then redis.call('ZREM', keys.unfinished .. before.queue, task.id) end
+  if after.queue and (before.queue ~= after.queue or before.waitingSince ~= after.waitingSince) then
+    redis.call('ZADD', keys.unfinished .. after.queue, after.waitingSince, task.id)
+  end
+  if before.batchId ~= after.batchId then
+    if before.batchId then redis.call('SREM', keys.batch .. before.batchId, task.id) end
+    if after.batchId then redis.call('SADD', keys.batch .. after.batchId, task.id) end
+  end
+  local wake = wakeAt(task)
+  if wake ~= task.wakeAt then
+    if wake then redis.call('ZADD', keys.schedules, wake, task.id) else redis.call('ZREM', keys.schedules, task.id) end
+    task.wakeAt = wake
+  end
 end
 
 function taskState.publish(task, before)
   local after = taskState.of(task)
-  if before.unfinishedIn ~= after.unfinishedIn then
-    if before.unfinishedIn then redis.call('SREM', step.keys.unfinished .. before.unfinishedIn, task.id) end
-    if after.unfinishedIn then redis.call('SADD', step.keys.unfinished .. after.unfinishedIn, task.id) end
-  end
-  if after.wakeAt and after.wakeAt ~= before.wakeAt then
-    redis.call('ZADD', step.keys.schedules, after.wakeAt, task.id)
-  elseif before.wakeAt and not after.wakeAt then
-    redis.call('ZREM', step.keys.schedules, task.id)
-  end
+  updateIndexes(task, before, after)
   if before.status ~= after.status and ANNOUNCED[after.status] then
     journal.event(ANNOUNCED[after.status], task)
   end

@@ -1,6 +1,7 @@
 -- Every change of a segment's status, each with its event. Nothing else sets a status.
 local holds = require('lib.holds')
 local journal = require('lib.journal')
+local ladder = require('lib.ladder')
 local payloads = require('lib.payloads')
 local queues = require('lib.queues')
 local step = require('lib.step')
@@ -32,8 +33,9 @@ local function move(member, status, workerId, deadline, event, data)
     member.lapsedWorker, member.lapsedHolds = nil, nil
   end
   if status ~= 'assigned' and status ~= 'completed' then member.hold, member.assignedAt = nil, nil end
-  if status ~= 'scheduled' then member.preassignTo = nil end
+  if status ~= 'scheduled' or from == 'assigned' then member.preassignTo = nil end
   member.status, member.workerId, member.reason = status, workerId, status == 'failed' and data.reason or nil
+  member.wasRenewed = nil
   setDeadline(member, deadline)
   taskState.count(task, from, status)
   journal.event(event, task, member, workerId or formerWorkerId, data)
@@ -58,11 +60,16 @@ end
 function transition.reserve(member, workerId, fallbackSeconds)
   move(member, 'preassigned', workerId, fallbackSeconds and step.now + fallbackSeconds * 1000, 'segment.preassigned')
   redis.call('ZADD', step.keys.reserved .. workerId, step.tick(), member.id)
+  step.nudge(workerId)
 end
 
 function transition.assign(member, workerId, scheme, workPackage)
-  move(member, 'assigned', workerId, leaseEnd(member), 'segment.assigned', { scheme = scheme, workPackage = workPackage })
-  member.hold, member.assignedAt = string.sub(step.nonce, 1, HOLD_LENGTH), step.now
+  local wasReserved = member.status == 'preassigned'
+  local waited = step.now - math.max(member.addedAt or 0, ladder.waitingSince(member.family.task))
+  move(member, 'assigned', workerId, leaseEnd(member), 'segment.assigned',
+    { scheme = scheme, workPackage = workPackage, waitedMs = math.max(waited, 0) })
+  member.hold, member.assignedAt = step.proxy and step.proxy.hold or string.sub(step.nonce, 1, HOLD_LENGTH), step.now
+  member.preassignTo = step.proxy and wasReserved and workerId or nil
   holds.add(member)
   payloads.publish(member, workPackage)
 end
@@ -70,16 +77,24 @@ end
 function transition.renew(member)
   store.touch(member.family)
   setDeadline(member, leaseEnd(member))
+  member.wasRenewed = true
 end
 
 function transition.complete(member, workerId, hold, result, resultDigest)
-  move(member, 'completed', workerId, nil, 'segment.completed', { result = result, late = hold ~= member.hold or nil })
+  local isOnTime = hold == member.hold
+  move(member, 'completed', workerId, nil, 'segment.completed',
+    { result = result, late = not isOnTime or nil, handlingMs = isOnTime and step.now - member.assignedAt or nil })
   member.hold, member.completedAt, member.resultDigest = hold, step.now, resultDigest
   payloads.setResult(member, result)
 end
 
 function transition.fail(member, reason)
   move(member, 'failed', nil, nil, 'segment.failed', { reason = reason })
+end
+
+function transition.retry(member)
+  transition.enqueue(member, 'segment.retried')
+  member.attempts = nil
 end
 
 function transition.cancelAll(task)

@@ -59,7 +59,10 @@ def upgrade() -> None:
     )
     op.create_index("task_by_id", "task", ["workspace", "task_id", "uid"])
     op.create_index(
-        "task_by_overdue", "task", ["workspace", "overdue_at", "uid"], **_where("overdue_at IS NOT NULL")
+        "task_by_overdue",
+        "task",
+        ["workspace", "uid"],
+        **_where("overdue_at IS NOT NULL AND finished_at IS NULL"),
     )
     op.create_index("task_by_queue", "task", ["workspace", "queue_key", "status", "uid"])
     op.create_index(

@@ -1,0 +1,65 @@
+-- Applies a task's due time and escalation steps.
+local journal = require('lib.journal')
+local ladder = require('lib.ladder')
+local limits = require('shared.limits')
+local lanes = require('lib.lanes')
+local lists = require('lib.lists')
+local queues = require('lib.queues')
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+local transition = require('lib.transition')
+
+local escalations = {}
+
+local function addRoles(member, escalation)
+  local known = lanes.parse(lanes.nameOf(member)).roles
+  local keys, shown, has = { unpack(known) }, { unpack(member.roles or known) }, lists.toSet(known)
+  for position, key in ipairs(escalation.addRoleKeys) do
+    if not has[key] and #keys < limits.SEGMENT_ROLES then
+      keys[#keys + 1], shown[#shown + 1], has[key] = key, escalation.addRoles[position], true
+    end
+  end
+  table.sort(keys)
+  member.roleKey, member.roles = table.concat(keys, '\30'), shown
+end
+
+local function climb(task, escalation)
+  for _, family in ipairs(store.familiesOf(task)) do
+    store.touch(family)
+    for _, member in ipairs(escalation.addRoleKeys and family.members or lists.NONE) do
+      if not transition.FINISHED[member.status] then addRoles(member, escalation) end
+    end
+  end
+  task.priority = escalation.priority or task.priority
+  local target = escalation.queueKey and queues.find(escalation.queueKey)
+  if target and not target.closing then taskState.transfer(task, target) end
+  journal.event('task.escalated', task, nil, nil, {
+    afterSeconds = escalation.afterSeconds, priority = task.priority, queue = task.queueName or task.queue,
+    addRoles = escalation.addRoles,
+  })
+end
+
+function escalations.apply(task)
+  store.touchTask(task)
+  if task.dueAt and task.dueAt <= step.now and not task.overdueAt and taskState.isUnfinished(task) then
+    task.overdueAt = step.now
+    journal.event('task.overdue', task)
+  end
+  while task.queued > 0 do
+    local rung, dueAt = ladder.next(task)
+    if not rung or dueAt > step.now then return end
+    task.ladders = task.ladders or { task.queue }
+    for _, escalation in ipairs(ladder.stepsOf(task)) do
+      if escalation.afterSeconds == rung then climb(task, escalation) end
+    end
+    task.rung = rung
+    if not ladder.next(task) and not lists.position(task.ladders, task.queue) then
+      task.ladders[#task.ladders + 1], task.rung, task.ladderFrom = task.queue, nil, step.now
+      -- The next queue's steps wait for the next slice, which keeps this one short.
+      return
+    end
+  end
+end
+
+return escalations

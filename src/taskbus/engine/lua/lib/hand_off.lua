@@ -1,0 +1,94 @@
+-- Gives new work to those who wait, in the step that made it available, so nobody can jump the line.
+-- The answer goes to the waiting request's process by Pub/Sub, as {hold, assignment}.
+local assignments = require('lib.assignments')
+local callers = require('lib.callers')
+local eligibility = require('lib.eligibility')
+local holds = require('lib.holds')
+local lanes = require('lib.lanes')
+local repeats = require('lib.repeats')
+local slots = require('lib.slots')
+local step = require('lib.step')
+local store = require('lib.store')
+local waiters = require('lib.waiters')
+local workers = require('lib.workers')
+
+local handOff = {}
+-- One step's budget. The lanes that are left wait in `offers`.
+local MOST_READS = 3000
+local READS_PER_HAND_OFF = 40
+
+function handOff.answer(waiter, request, assignment)
+  waiters.dropRequest(waiter, request)
+  if assignment and request.claim then repeats.record(request.claim, cmsgpack.pack(assignment)) end
+  redis.call('SPUBLISH', request.channel, cmsgpack.pack({ request.hold, assignment or false }))
+end
+
+-- Ends a waiter's requests with nothing, and their turn with them.
+function handOff.dismiss(waiter)
+  while waiter.requests[1] do handOff.answer(waiter, waiter.requests[1]) end
+  waiters.remove(waiter)
+end
+
+local function isHeard(request)
+  return redis.call('PUBSUB', 'SHARDNUMSUB', request.channel)[2] > 0 and not callers.fault(request.caller)
+end
+
+-- Pushes for the waiter's oldest request. Once they are full, their other requests get the same work.
+local function serve(workerId)
+  local waiter, worker, wasServed = waiters.find(workerId), workers.find(workerId), false
+  local open = waiter and #waiter.requests or 0
+  while open > 0 and waiter.requests[1] and (not wasServed or holds.isFull(worker)) do
+    local request, assignment = waiter.requests[1], nil
+    if isHeard(request) then
+      assignment = step.actFor({ actor = request.caller.actor, hold = request.hold }, assignments.push, worker)
+      if not assignment then break end
+      store.commit()
+      lanes.commit()
+      wasServed, waiters.reads = true, waiters.reads + READS_PER_HAND_OFF
+    end
+    handOff.answer(waiter, request, assignment)
+  end
+  if wasServed and not waiter.requests[1] then
+    waiters.remove(waiter)
+  elseif open > 0 and #waiter.requests < open then
+    waiters.save(wasServed and waiters.sendToBack(waiter) or waiter)
+  end
+  return wasServed
+end
+
+-- Says whether the lane is done with: empty, or of no use to any waiter.
+local function offer(lane)
+  if eligibility.routing(slots.idealWorker(lane), lane, 'push') then return true end
+  local after, wasServed = 0, false
+  while redis.call('EXISTS', step.keys.lane .. lane.name) == 1 do
+    if wasServed and waiters.reads > MOST_READS then return false end
+    local workerId, turn, wasCut = waiters.longest(lane, after, MOST_READS)
+    if not workerId then return not wasCut end
+    after, wasServed = turn, serve(workerId) or wasServed
+  end
+  return true
+end
+
+local function byRank(names)
+  local ordered, rankOf = {}, {}
+  for name in pairs(names) do
+    rankOf[name] = tonumber(redis.call('ZSCORE', step.keys.heads, name))
+    ordered[#ordered + 1] = rankOf[name] and name
+  end
+  table.sort(ordered, function(left, right) return rankOf[left] < rankOf[right] end)
+  return ordered
+end
+
+function handOff.commit()
+  local nudged, offered = step.nudged, step.offered
+  if not (next(nudged) or next(offered)) or redis.call('EXISTS', step.keys.waiters) == 0 then return end
+  step.nudged, step.offered, waiters.reads = {}, {}, 0
+  for workerId in pairs(nudged) do
+    while serve(workerId) do end
+  end
+  for _, name in ipairs(byRank(offered)) do
+    if waiters.reads > MOST_READS or not offer(lanes.parse(name)) then redis.call('SADD', step.keys.offers, name) end
+  end
+end
+
+return handOff

@@ -1,0 +1,135 @@
+-- One action on every unfinished task of a queue or batch, a slice at a time. The record holds the
+-- scan's cursor, so an operation goes on after a crash. Tasks created after it began are left alone.
+local journal = require('lib.journal')
+local queues = require('lib.queues')
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+local transition = require('lib.transition')
+
+local operations = {}
+local SCAN_TASKS = 200
+
+local function edit(task, field)
+  for _, family in ipairs(store.familiesOf(task)) do store.touch(family) end
+  journal.event('task.updated', task, nil, nil, { fields = { field } })
+end
+
+-- Each says whether it changed the task. A scan may meet a task twice, and the second time it does not.
+local actions = {}
+
+function actions.cancel(task)
+  transition.cancelAll(task)
+  return true
+end
+
+function actions.move(task, operation)
+  if task.queue == operation.toQueue then return false end
+  edit(task, 'queue')
+  taskState.transfer(task, queues.find(operation.toQueue), step.now)
+  return true
+end
+
+function actions.reprioritize(task, operation)
+  if task.priority == operation.priority then return false end
+  edit(task, 'priority')
+  task.priority = operation.priority
+  return true
+end
+
+function actions.retry(task)
+  if task.failed == 0 then return false end
+  for _, family in ipairs(store.familiesOf(task)) do
+    for _, member in ipairs(family.members) do
+      if member.status == 'failed' then transition.retry(member) end
+    end
+  end
+  return true
+end
+
+-- Saving a task works out again when it is next due.
+actions.reschedule = store.touchTask
+
+function operations.find(operationId)
+  local stored = redis.call('HGET', step.keys.operations, operationId)
+  return stored and cmsgpack.unpack(stored)
+end
+
+function operations.get(operationId)
+  local operation = operations.find(operationId)
+  return operation and not operation.hidden and operation
+    or step.refuse('not_found', "There is no operation '" .. operationId .. "'")
+end
+
+function operations.save(operation)
+  redis.call('HSET', step.keys.operations, operation.id, cmsgpack.pack(operation))
+end
+
+function operations.finish(operation, status)
+  operation.status, operation.finishedAt, operation.pending = status, step.now, {}
+  if operation.hidden then redis.call('HDEL', step.keys.operations, operation.id) else operations.save(operation) end
+end
+
+-- Those that users started, newest first.
+function operations.all()
+  local found = {}
+  for _, stored in ipairs(redis.call('HVALS', step.keys.operations)) do
+    local operation = cmsgpack.unpack(stored)
+    if not operation.hidden then found[#found + 1] = operation end
+  end
+  table.sort(found, function(left, right) return left.startedMicros > right.startedMicros end)
+  return found
+end
+
+function operations.add(operation)
+  operation.total = operation.batchId and redis.call('SCARD', step.keys.batch .. operation.batchId)
+    or redis.call('ZCARD', step.keys.unfinished .. operation.queue)
+  operation.status, operation.examined, operation.changed, operation.pending = 'running', 0, 0, {}
+  operation.actor, operation.startedMicros = step.caller.actor, step.micros
+  operation.lastUid = tonumber(redis.call('HGET', step.keys.meta, 'uid')) or 0
+  operations.save(operation)
+end
+
+local function scan(operation)
+  local command, key, stride = 'ZSCAN', step.keys.unfinished .. (operation.queue or ''), 2
+  if operation.batchId then command, key, stride = 'SSCAN', step.keys.batch .. operation.batchId, 1 end
+  local reply = redis.call(command, key, operation.cursor or '0', 'COUNT', SCAN_TASKS)
+  operation.cursor = reply[1]
+  for position = 1, #reply[2], stride do operation.pending[#operation.pending + 1] = reply[2][position] end
+end
+
+local function concerns(operation, task)
+  return task and not store.isRetired(task) and task.uid <= operation.lastUid and taskState.isUnfinished(task)
+    and task.queue == (operation.queue or task.queue) and task.batchId == (operation.batchId or task.batchId)
+end
+
+-- Says whether the operation is over.
+function operations.continue(operationId, mostSegments)
+  local operation, segments = operations.find(operationId), 0
+  if not operation or operation.status ~= 'running' then return true end
+  local target = operation.toQueue and queues.find(operation.toQueue)
+  if operation.toQueue and (not target or target.closing) then
+    operations.finish(operation, 'stopped')
+    return true
+  end
+  if not operation.pending[1] then scan(operation) end
+  while operation.pending[1] and segments < mostSegments do
+    local task = store.task(table.remove(operation.pending))
+    operation.examined = math.min(operation.examined + 1, operation.total)
+    if concerns(operation, task) then
+      segments = segments + task.segments
+      local changed = step.actFor(operation, function() return actions[operation.action](task, operation) end)
+      operation.changed = operation.changed + (changed and 1 or 0)
+    end
+  end
+  local isOver = operation.cursor == '0' and not operation.pending[1]
+  if isOver then
+    operation.examined = operation.total
+    operations.finish(operation, 'done')
+  else
+    operations.save(operation)
+  end
+  return isOver
+end
+
+return operations

@@ -1,0 +1,2 @@
+-- Flags: no-writes
+return require('lib.operations').all
