@@ -55,27 +55,55 @@ def held_by_other(bus):
 
 CAUSES = {
     "create": (lambda bus: None, lambda bus, _: bus.task("t")),
-    "bulk": (lambda bus: None, lambda bus, _: bus.post("/bulk/tasks", {"tasks": [{"taskId": "t", "roles": ["*"]}]})),
+    "bulk": (
+        lambda bus: None,
+        lambda bus, _: bus.post("/bulk/tasks", {"tasks": [{"taskId": "t", "roles": ["*"]}]}),
+    ),
     "release": (held_by_other, lambda bus, held: bus.act(held, "release")),
     "expiry": (held_by_other, lambda bus, _: bus.run_out("t")),
     "holder deactivated": (held_by_other, lambda bus, _: bus.patch("/workers/other", {"active": False})),
     "retry": (lambda bus: bus.act(held_by_other(bus), "fail"), lambda bus, _: bus.post("/segments/t/retry")),
-    "preassignment": (lambda bus: bus.task("t", roles=["x"]), lambda bus, _: bus.post("/segments/t/preassign", {"workerId": "w"})),
+    "preassignment": (
+        lambda bus: bus.task("t", roles=["x"]),
+        lambda bus, _: bus.post("/segments/t/preassign", {"workerId": "w"}),
+    ),
     "fallback": (lambda bus: bus.task("t", preassignTo="other"), lambda bus, _: bus.run_out("t")),
-    "unpause": (lambda bus: (bus.put("/queues/default", {"paused": True}), bus.task("t")), lambda bus, _: bus.put("/queues/default")),
-    "mode": (lambda bus: (bus.put("/queues/default", {"mode": "pull"}), bus.task("t")), lambda bus, _: bus.put("/queues/default")),
-    "role": (lambda bus: bus.task("t", roles=["x"]), lambda bus, _: bus.patch("/workers/w", {"roles": ["X"]})),
+    "unpause": (
+        lambda bus: (bus.put("/queues/default", {"paused": True}), bus.task("t")),
+        lambda bus, _: bus.put("/queues/default"),
+    ),
+    "mode": (
+        lambda bus: (bus.put("/queues/default", {"mode": "pull"}), bus.task("t")),
+        lambda bus, _: bus.put("/queues/default"),
+    ),
+    "role": (
+        lambda bus: bus.task("t", roles=["x"]),
+        lambda bus, _: bus.patch("/workers/w", {"roles": ["X"]}),
+    ),
     "score": (lambda bus: bus.task("t", scoreAbove=5), lambda bus, _: bus.patch("/workers/w", {"score": 6})),
-    "reactivation": (lambda bus: (bus.worker("w", active=False), bus.task("t")), lambda bus, _: bus.worker("w")),
-    "unban": (lambda bus: bus.task("t", workerBanList=["w"]), lambda bus, _: bus.patch("/tasks/t", {"unban": ["w"]})),
-    "edit": (lambda bus: bus.task("t", branch="far"), lambda bus, _: bus.patch("/segments/t", {"branch": None})),
+    "reactivation": (
+        lambda bus: (bus.worker("w", active=False), bus.task("t")),
+        lambda bus, _: bus.worker("w"),
+    ),
+    "unban": (
+        lambda bus: bus.task("t", workerBanList=["w"]),
+        lambda bus, _: bus.patch("/tasks/t", {"unban": ["w"]}),
+    ),
+    "edit": (
+        lambda bus: bus.task("t", branch="far"),
+        lambda bus, _: bus.patch("/segments/t", {"branch": None}),
+    ),
     "schedule": (
         lambda bus: bus.task("t", notBefore="2999-01-01T00:00:00Z"),
-        lambda bus, _: bus.patch("/tasks/t", {"notBefore": (datetime.now(UTC) + timedelta(seconds=0.3)).isoformat()}),
+        lambda bus, _: bus.patch(
+            "/tasks/t", {"notBefore": (datetime.now(UTC) + timedelta(seconds=0.3)).isoformat()}
+        ),
     ),
     "escalation": (
         lambda bus: bus.task("t", roles=["x"]),
-        lambda bus, _: bus.put("/queues/default", {"escalations": [{"afterSeconds": 0, "addRoles": ["Keyer"]}]}),
+        lambda bus, _: bus.put(
+            "/queues/default", {"escalations": [{"afterSeconds": 0, "addRoles": ["Keyer"]}]}
+        ),
     ),
 }
 
@@ -157,7 +185,9 @@ def test_a_client_that_has_gone_is_given_nothing(bus, second):
     bus.worker("w")
     address = urlsplit(second.url)
     with socket.create_connection((address.hostname, address.port)) as client:
-        client.sendall(f"POST /v1/workers/w/next?wait=30 HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {bus.key}\r\n\r\n".encode())
+        client.sendall(
+            f"POST /v1/workers/w/next?wait=30 HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {bus.key}\r\n\r\n".encode()
+        )
         eventually(lambda: open_requests(bus, "w"))
     eventually(lambda: not open_requests(bus, "w"))
 

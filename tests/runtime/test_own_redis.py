@@ -100,7 +100,6 @@ def test_a_full_redis_refuses_new_work_but_lets_work_finish(admin, store):
     assert admin.task("z")["status"] == "queued"
 
 
-@pytest.mark.xfail(strict=True, reason="Start-up repeats two writes that a full Redis refuses")
 def test_it_starts_on_a_full_redis(admin, store, folder):
     """Otherwise a restart would leave nobody to finish the work that frees the memory."""
     admin.worker("a")

@@ -41,7 +41,9 @@ async def workspace_exists(engine: Engine, workspace: str) -> bool:
 
 async def register_workspace(engine: Engine, workspace: str) -> None:
     """Background duties run for registered workspaces."""
-    await engine.command(("SADD", keys.WORKSPACES, workspace))
+    # A full Redis refuses even a write that would change nothing, and the service must still start.
+    if workspace not in await registered_workspaces(engine):
+        await engine.command(("SADD", keys.WORKSPACES, workspace))
 
 
 async def registered_workspaces(engine: Engine) -> set[str]:
@@ -50,5 +52,6 @@ async def registered_workspaces(engine: Engine) -> set[str]:
 
 async def fed_ledger(engine: Engine, identity: str) -> str:
     """The identity of the ledger that this Redis feeds, which becomes the one given if it had none."""
-    earlier: bytes | None = await engine.command(("SET", keys.LEDGER, identity, "NX", "GET"))
+    earlier: bytes | None = await engine.command(("GET", keys.LEDGER))
+    earlier = earlier or await engine.command(("SET", keys.LEDGER, identity, "NX", "GET"))
     return earlier.decode() if earlier else identity
