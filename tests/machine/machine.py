@@ -5,69 +5,18 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from taskbus.engine import keys
-from tests.machine import inputs
+from tests.machine import inputs, picks
 from tests.machine.model import Model
+from tests.machine.picks import picked, when
 from tests.machine.things import FINISHED, HELD, PAST, Refused
 from tests.machine.twin import Twin
 from tests.support.bus import fresh_workspace
 
 SOON = timedelta(milliseconds=40)
 HTTP_STATUSES = {"duplicate": 409, "not_eligible": 409, "invalid": 422}
-
-
-def picked(likely, others=lambda model: []):
-    """Mostly one of `likely(model)`, for which the verb should succeed, and now and then any other."""
-    return st.runner().flatmap(
-        lambda machine: st.sampled_from([*likely(machine.model)] * 8 + [*others(machine.model)][-4:])
-    )
-
-
-def segments_in(*statuses):
-    return lambda model: [segment.id for segment in model.segments.values() if segment.status in statuses]
-
-
-def any_segment(model):
-    return [*model.segments, "s1"]
-
-
-def when(things):
-    return precondition(lambda machine: things(machine.model))
-
-
-def lasting_holds(model):
-    return [hold for hold in model.holds if hold.lasts]
-
-
-def ended_holds(model):
-    return [hold for hold in model.holds if not hold.lasts]
-
-
-def timed_segments(model):
-    return [segment for segment in model.segments.values() if segment.has_deadline]
-
-
-def completed_segments(model):
-    return [s.id for task in model.tasks.values() if task.status == "completed" for s in task.segments]
-
-
-def early_tasks(model):
-    return [task.id for task in model.tasks.values() if task.is_early]
-
-
-def late_holds(model):
-    return [hold for segment in model.segments.values() for hold in segment.lapsed]
-
-
-known_workers = picked(lambda model: model.workers, lambda model: inputs.WORKER_IDS)
-known_tasks = picked(lambda model: model.tasks, lambda model: inputs.TASK_IDS)
-known_segments = picked(lambda model: model.segments, any_segment)
-free_task_ids = picked(
-    lambda model: [id for id in inputs.TASK_IDS if id not in model.tasks], lambda model: inputs.TASK_IDS
-)
-holds = picked(lasting_holds, ended_holds)
 
 
 class Machine(RuleBasedStateMachine):
@@ -121,7 +70,7 @@ class Machine(RuleBasedStateMachine):
     def put_worker(self, worker_id, profile):
         self.call("PUT", f"/workers/{worker_id}", profile, self.model.put_worker, worker_id, profile)
 
-    @rule(worker_id=known_workers, patch=inputs.profile_patches)
+    @rule(worker_id=picks.known_workers, patch=inputs.profile_patches)
     def patch_worker(self, worker_id, patch):
         self.call("PATCH", f"/workers/{worker_id}", patch, self.model.patch_worker, worker_id, patch)
 
@@ -130,7 +79,7 @@ class Machine(RuleBasedStateMachine):
     def delete_worker(self, worker_id):
         self.call("DELETE", f"/workers/{worker_id}", None, self.model.delete_worker, worker_id)
 
-    @rule(task_id=free_task_ids, draft=inputs.drafts)
+    @rule(task_id=picks.free_task_ids, draft=inputs.drafts)
     def create(self, task_id, draft):
         draft = draft | {"taskId": task_id}
         self.sent_drafts.append(draft)
@@ -142,7 +91,7 @@ class Machine(RuleBasedStateMachine):
         draft = data.draw(st.sampled_from(self.sent_drafts))
         self.create(draft["taskId"], draft)
 
-    @rule(entries=st.lists(st.tuples(free_task_ids, inputs.drafts), min_size=1, max_size=3))
+    @rule(entries=st.lists(st.tuples(picks.free_task_ids, inputs.drafts), min_size=1, max_size=3))
     def create_in_bulk(self, entries):
         drafts = [draft | {"taskId": task_id} for task_id, draft in entries]
         self.sent_drafts += drafts
@@ -156,53 +105,53 @@ class Machine(RuleBasedStateMachine):
             assert outcome["taskId"] == draft["taskId"]
             assert outcome["httpStatus"] in statuses
 
-    @rule(task_id=known_tasks, patch=inputs.task_patches)
+    @rule(task_id=picks.known_tasks, patch=inputs.task_patches)
     def edit_task(self, task_id, patch):
         self.call("PATCH", f"/tasks/{task_id}", patch, self.model.edit_task, task_id, patch)
 
-    @rule(segment_id=known_segments, patch=inputs.segment_patches)
+    @rule(segment_id=picks.known_segments, patch=inputs.segment_patches)
     def edit_segment(self, segment_id, patch):
         self.call("PATCH", f"/segments/{segment_id}", patch, self.model.edit_segment, segment_id, patch)
 
-    @when(lambda model: len(segments_in("queued")(model)) > 3)
-    @rule(task_id=known_tasks)
+    @when(lambda model: len(picks.segments_in("queued")(model)) > 3)
+    @rule(task_id=picks.known_tasks)
     def cancel(self, task_id):
         self.call("POST", f"/tasks/{task_id}/cancel", None, self.model.cancel, task_id)
 
     @when(lambda model: len(model.tasks) > 3)
-    @rule(task_id=known_tasks)
+    @rule(task_id=picks.known_tasks)
     def delete(self, task_id):
         self.call("DELETE", f"/tasks/{task_id}", None, self.model.delete, task_id)
         self.bus.get(f"/tasks/{task_id}", status=404)
 
     @when(lambda model: len(model.segments) < 40)
-    @rule(segment_id=known_segments, clones=inputs.clones)
+    @rule(segment_id=picks.known_segments, clones=inputs.clones)
     def clone(self, segment_id, clones):
         self.call("POST", f"/segments/{segment_id}/clones", clones, self.model.clone, segment_id, clones)
 
     @rule(
-        segment_id=picked(segments_in("queued", *HELD), any_segment),
-        worker_id=known_workers,
+        segment_id=picked(picks.segments_in("queued", *HELD), picks.any_segment),
+        worker_id=picks.known_workers,
         options=inputs.preassignments,
     )
     def preassign(self, segment_id, worker_id, options):
         body = options | {"workerId": worker_id}
         self.call("POST", f"/segments/{segment_id}/preassign", body, self.model.preassign, segment_id, body)
 
-    @rule(segment_id=picked(segments_in(*HELD), any_segment), body=inputs.unassignments)
+    @rule(segment_id=picked(picks.segments_in(*HELD), picks.any_segment), body=inputs.unassignments)
     def unassign(self, segment_id, body):
         self.call("POST", f"/segments/{segment_id}/unassign", body, self.model.unassign, segment_id, body)
 
-    @rule(segment_id=picked(segments_in("failed"), any_segment))
+    @rule(segment_id=picked(picks.segments_in("failed"), picks.any_segment))
     def retry(self, segment_id):
         self.call("POST", f"/segments/{segment_id}/retry", None, self.model.retry, segment_id)
 
-    @rule(worker_ids=st.lists(known_workers, min_size=1, max_size=4))
+    @rule(worker_ids=st.lists(picks.known_workers, min_size=1, max_size=4))
     def push(self, worker_ids):
         for worker_id in worker_ids:
             self.twin.push(worker_id)
 
-    @rule(worker_id=known_workers, segment_id=known_segments)
+    @rule(worker_id=picks.known_workers, segment_id=picks.known_segments)
     def claim(self, worker_id, segment_id):
         self.twin.claim(worker_id, segment_id)
 
@@ -227,44 +176,44 @@ class Machine(RuleBasedStateMachine):
         for segment in self.model.segments.values():
             self.twin.check_explanation(worker_id, segment, scheme)
 
-    @when(lasting_holds)
-    @rule(hold=picked(lasting_holds), wants_next=st.booleans(), times=st.integers(1, 2))
+    @when(picks.lasting_holds)
+    @rule(hold=picked(picks.lasting_holds), wants_next=st.booleans(), times=st.integers(1, 2))
     def complete(self, hold, wants_next, times):
         for _ in range(times):
             self.twin.complete(hold, {"answer": hold.segment.family.id}, wants_next)
 
-    @when(late_holds)
-    @rule(hold=picked(late_holds), wants_next=st.booleans())
+    @when(picks.late_holds)
+    @rule(hold=picked(picks.late_holds), wants_next=st.booleans())
     def complete_late(self, hold, wants_next):
         self.complete(hold, wants_next, 1)
 
-    @when(ended_holds)
-    @rule(hold=picked(ended_holds), wants_next=st.booleans())
+    @when(picks.ended_holds)
+    @rule(hold=picked(picks.ended_holds), wants_next=st.booleans())
     def complete_after_the_end(self, hold, wants_next):
         self.complete(hold, wants_next, 1)
         # Results that count are equal within a family, so that none is disputed.
         self.twin.complete(hold, {"answer": "second thoughts"}, wants_next)
 
     @when(lambda model: model.holds)
-    @rule(hold=holds, ban=st.booleans())
+    @rule(hold=picks.holds, ban=st.booleans())
     def release(self, hold, ban):
         self.twin.end(hold, "release", {"ban": ban}, self.model.release, ban)
 
     @when(lambda model: model.holds)
-    @rule(hold=holds)
+    @rule(hold=picks.holds)
     def fail(self, hold):
         self.twin.end(hold, "fail", {"reason": "unreadable"}, self.model.fail)
 
     @when(lambda model: model.holds)
-    @rule(hold=holds)
+    @rule(hold=picks.holds)
     def heartbeat(self, hold):
         if both := self.twin.act(hold, "heartbeat", None, self.model.held):
             lease = both[0].json()
             self.twin.check_fresh_lease(lease, hold.segment)
             assert lease["preassignedWaiting"] == bool(self.model.owned(hold.worker_id, "preassigned"))
 
-    @when(timed_segments)
-    @rule(segments=st.lists(picked(timed_segments), min_size=1, max_size=3))
+    @when(picks.timed_segments)
+    @rule(segments=st.lists(picked(picks.timed_segments), min_size=1, max_size=3))
     def run_out(self, segments):
         due = dict.fromkeys(segments)
         leases = self.bus.redis_key("leases")
@@ -273,8 +222,8 @@ class Machine(RuleBasedStateMachine):
         for segment in due:
             self.model.run_out(segment)
 
-    @when(lasting_holds)
-    @rule(hold=picked(lasting_holds), asker=known_workers | st.none(), wants_next=st.booleans())
+    @when(picks.lasting_holds)
+    @rule(hold=picked(picks.lasting_holds), asker=picks.known_workers | st.none(), wants_next=st.booleans())
     def oversleep(self, hold, asker, wants_next):
         """Late work needs several steps in a row, which chance alone seldom gives."""
         self.run_out([hold.segment])
@@ -282,8 +231,8 @@ class Machine(RuleBasedStateMachine):
             self.twin.push(asker)
         self.complete(hold, wants_next, 1)
 
-    @when(early_tasks)
-    @rule(task_id=picked(early_tasks))
+    @when(picks.early_tasks)
+    @rule(task_id=picked(picks.early_tasks))
     def wake(self, task_id):
         moment = datetime.now(UTC) + SOON
         self.bus.patch(f"/tasks/{task_id}", {"notBefore": moment.isoformat()})
@@ -314,8 +263,8 @@ class Machine(RuleBasedStateMachine):
         if then_relay:
             self.relay()
 
-    @when(completed_segments)
-    @rule(segment_id=picked(completed_segments), clones=inputs.clones)
+    @when(picks.completed_segments)
+    @rule(segment_id=picked(picks.completed_segments), clones=inputs.clones)
     def reopen(self, segment_id, clones):
         self.clone(segment_id, clones)
         self.model.reached["reopened"] += 1
