@@ -13,7 +13,9 @@ from taskbus.engine.verbs.relay import Retire
 from tests.support.bus import fresh_workspace, with_engine
 
 DERIVED = [name for name, shape in SHAPES.items() if shape.is_derived]
-SCORED = [name for name in DERIVED if SHAPES[name].kind == "zset" and name != "reserved"]
+SCORED = [
+    name for name in DERIVED if SHAPES[name].kind == "zset" and name not in ("reserved", "waiterDeadlines")
+]
 
 
 def audit(bus):
@@ -44,10 +46,13 @@ def filled(service):
         bus.next("ann")
         bus.next("ann")
         bus.task("reserved", preassignTo="bob")
-        bus.task("later", notBefore="2999-01-01T00:00:00Z")
+        bus.task("later", batchId="b", notBefore="2999-01-01T00:00:00Z")
         bus.task(
             "picky", queue="urgent", roles=["a", "b"], branch="x:y", scoreAbove=0.1, workerBanList=["bob"]
         )
+        bus.worker("idle", roles=["nothing"])
+        # With no sweep, a waiter whose request has timed out keeps their turn.
+        assert bus.next("idle", wait=1) is None
         yield bus
 
 

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from taskbus.engine.audit.expected import Entries, Expected, Wanted
 from taskbus.engine.audit.record_checks import OWNED, STATUSES, WholeTask, members_of
 from taskbus.engine.keys import SEPARATOR
-from taskbus.engine.records import ROLE_SEPARATOR, MemberRow, QueueRecord, StoredFamily
+from taskbus.engine.records import ROLE_SEPARATOR, MemberRow, QueueRecord, StoredFamily, WorkerRecord
 from taskbus.model.times import from_millis
 
 _PAYLOADS = ("workPackage", "summary", "expected")
+_MOST_DOORS = 256
+_EVERY_BRANCH = "\x01"
 
 
 class Routing(NamedTuple):
@@ -32,6 +33,13 @@ class Hold(NamedTuple):
 
 def _place(priority: int, arrival: int, position: int) -> int:
     return ((1000 - priority) * 2**35 + arrival) * 64 + (position - 1) % 64
+
+
+def _slots(worker: WorkerRecord) -> set[str]:
+    roles, branches = ["*", *worker.role_keys, *worker.identifier_keys], ["", *worker.branch_keys]
+    if len(roles) * len(branches) > _MOST_DOORS:
+        branches = [_EVERY_BRANCH]
+    return {role + SEPARATOR + branch for role in roles for branch in branches}
 
 
 @lru_cache(maxsize=1024)
@@ -54,7 +62,7 @@ class Derivation:
 
     def __init__(self) -> None:
         self._expected = Expected()
-        self._counts: Counter[tuple[str, str]] = Counter()
+        self._counts: Counter[tuple[str, str, str]] = Counter()
         self._first_places: dict[Routing, int] = {}
         self._holds: defaultdict[str, dict[str, Hold]] = defaultdict(dict)
 
@@ -62,11 +70,14 @@ class Derivation:
         expected, row = self._expected, task.row
         for status in STATUSES:
             if count := getattr(row, status):
-                self._counts[row.queue, status] += count
+                self._counts["counts", row.queue, status] += count
         if task.is_unfinished():
-            expected("unfinished", row.queue)[task.id] = True
-        if row.scheduled:
-            expected("schedules")[task.id] = row.not_before
+            waiting_since = max(row.uid // 1000, row.not_before or 0) if row.queued else math.inf
+            expected("unfinished", row.queue)[task.id] = waiting_since
+            if row.batch_id is not None:
+                expected("batch", row.batch_id)[task.id] = True
+        if row.wake_at is not None:
+            expected("schedules")[task.id] = row.wake_at
         if row.listed:
             expected("familyLists")[task.id] = Wanted.PRESENT
             expected("inherited", task.id).update(dict.fromkeys(_PAYLOADS, Wanted.OPTIONAL))
@@ -82,12 +93,22 @@ class Derivation:
         if is_listed:
             self._expected("familyLists")[task_id] = Wanted.PRESENT
 
-    def finish(
-        self, queues: dict[str, QueueRecord], worker_ids: Iterable[str], hold_orders: dict[str, list[str]]
-    ) -> Expected:
-        self._expected("workerIds").update(dict.fromkeys(worker_ids, 0))
-        for (queue, status), count in self._counts.items():
-            self._expected("counts", queue)[status] = str(count)
+    def add_worker(self, worker: WorkerRecord, turn: int | None) -> None:
+        """`turn` is their place among those who wait for work, if they do."""
+        self._expected("workerIds")[worker.worker_id] = 0
+        for slot in _slots(worker):
+            if worker.active:
+                self._expected("staff", slot)[worker.worker_id] = (
+                    -math.inf if worker.score is None else worker.score
+                )
+            if turn is not None:
+                self._expected("waiting", slot)[worker.worker_id] = turn
+        if turn is not None:
+            self._expected("waiterDeadlines")[worker.worker_id] = Wanted.PRESENT
+
+    def finish(self, queues: dict[str, QueueRecord], hold_orders: dict[str, list[str]]) -> Expected:
+        for (name, suffix, entry), count in self._counts.items():
+            self._expected(name, suffix)[entry] = str(count)
         for routing, place in self._first_places.items():
             self._open_lane(routing, place, queues.get(routing.queue))
         for worker_id, holds in self._holds.items():
@@ -109,6 +130,7 @@ class Derivation:
             lane = routing.lane()
             self._expected("lane", lane)[family_id] = place
             self._first_places[routing] = min(place, self._first_places.get(routing, place))
+            self._counts.update(("banned", worker_id, lane) for worker_id in shared.bans or ())
             for worker_id in (*owners, *(shared.bans or ())):
                 self._expected("excluded", f"{worker_id}{SEPARATOR}{lane}")[family_id] = place
 

@@ -52,6 +52,8 @@ def _task_faults(task: WholeTask, queues: dict[str, QueueRecord]) -> Iterator[st
         yield f"is unfinished in queue {task.row.queue!r}, which does not exist"
     if counts["scheduled"] and task.row.not_before is None:
         yield "has scheduled segments but no `notBefore`"
+    if counts["scheduled"] and (task.row.wake_at is None or task.row.wake_at > (task.row.not_before or 0)):
+        yield "has scheduled segments, but will not wake by its `notBefore`"
 
 
 def _member_faults(

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from taskbus.engine.keys import KEYS
 
-Kind = Literal["hash", "zset", "set", "stream", "string"]
+Kind = Literal["hash", "zset", "set", "stream", "string", "none"]
 
 
 class Shape(NamedTuple):
@@ -32,7 +32,10 @@ SHAPES = {
     "holds": Shape("hash", is_packed=True),
     "reserved": Shape("zset"),
     "counts": Shape("hash"),
-    "unfinished": Shape("set"),
+    "unfinished": Shape("zset"),
+    "batch": Shape("set"),
+    "banned": Shape("hash"),
+    "staff": Shape("zset"),
     "lane": Shape("zset"),
     "excluded": Shape("zset"),
     "heads": Shape("zset"),
@@ -41,6 +44,13 @@ SHAPES = {
     "leases": Shape("zset"),
     "schedules": Shape("zset"),
     "chores": Shape("set", is_derived=False),
+    "operations": Shape("hash", is_derived=False),
+    "waiters": Shape("hash", is_derived=False),
+    "waiting": Shape("zset"),
+    "waiterDeadlines": Shape("zset"),
+    "waitSkips": Shape("hash", is_derived=False),
+    "offers": Shape("set", is_derived=False),
+    "channel": Shape("none", is_derived=False),  # a Pub/Sub name, never a key
 }
 
 _NAMES = {KEYS[name]: name for name in SHAPES}

@@ -15,7 +15,7 @@ from taskbus.engine.audit.reader import Reader
 from taskbus.engine.audit.record_checks import WholeTask, record_faults
 from taskbus.engine.audit.shapes import SHAPES, classify
 from taskbus.engine.engine import Engine
-from taskbus.engine.records import QueueRecord, StoredFamily, TaskRow, WorkerRecord
+from taskbus.engine.records import QueueRecord, Record, StoredFamily, TaskRow, WorkerRecord
 from taskbus.model.queues import DEFAULT_QUEUE
 
 _SHOWN_CHARACTERS = 120
@@ -23,6 +23,10 @@ _read_ids = Decoder(list[str]).decode
 _read_family = Decoder(StoredFamily).decode
 _read_live_task = Decoder(TaskRow).decode
 _read_row = Decoder(list[Any]).decode
+
+
+class _Waiter(Record):
+    turn: int
 
 
 class _RetiredTask(NamedTuple):
@@ -51,11 +55,16 @@ class _Audit:
         if DEFAULT_QUEUE not in queues:
             self.findings.add(f"The queue {DEFAULT_QUEUE!r} is missing")
         derivation = Derivation()
+        waiters = await self._reader.all_records("waiters", Decoder(_Waiter).decode)
+        for worker_id in sorted(waiters.keys() - workers.keys()):
+            self.findings.add(f"{worker_id!r} waits for work, but is not a worker")
+        for worker_id, worker in workers.items():
+            derivation.add_worker(worker, waiters[worker_id].turn if worker_id in waiters else None)
         async for task in self._tasks(derivation):
             for fault in record_faults(task, queues, workers):
                 self.findings.add(fault)
             derivation.add_task(task)
-        return derivation.finish(queues, workers, await self._reader.all_records("holds", _read_ids))
+        return derivation.finish(queues, await self._reader.all_records("holds", _read_ids))
 
     async def compare(self, expected: Expected) -> None:
         seen: set[str] = set()
