@@ -19,7 +19,7 @@ class RecordedEvent(NamedTuple):
     event: Event
 
 
-def _recorded(row: Row[Any]) -> RecordedEvent:
+def recorded_event(row: Row[Any]) -> RecordedEvent:
     data = _read_details(row.data) if row.data else {}
     for name, text in (
         ("worker", row.worker_profile),
@@ -62,7 +62,7 @@ def read_events(
         .where(*wanted, history.position <= sizes[count - 1].position)
         .order_by(history.position)
     )
-    return [_recorded(row) for row in rows], len(sizes) > count
+    return [recorded_event(row) for row in rows], len(sizes) > count
 
 
 def last_position(connection: Connection, workspace: str) -> int:
