@@ -183,11 +183,10 @@ def test_more_waiters_than_one_step_serves_all_get_work(bus, wait):
 
 def test_a_client_that_has_gone_is_given_nothing(bus, second):
     bus.worker("w")
+    headers = f"Host: x\r\nAuthorization: Bearer {bus.key}\r\n"
     address = urlsplit(second.url)
     with socket.create_connection((address.hostname, address.port)) as client:
-        client.sendall(
-            f"POST /v1/workers/w/next?wait=30 HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {bus.key}\r\n\r\n".encode()
-        )
+        client.sendall(f"POST /v1/workers/w/next?wait=30 HTTP/1.1\r\n{headers}\r\n".encode())
         eventually(lambda: open_requests(bus, "w"))
     eventually(lambda: not open_requests(bus, "w"))
 

@@ -11,6 +11,7 @@ def serve(
     database_url: str | None = None,
     retention_days: float | None = None,
     ledger_backlog_mib: float | None = None,
+    profile_url: str | None = None,
     config: Path | None = None,
     processes: int | None = None,
 ) -> None:
@@ -34,6 +35,8 @@ def serve(
         How long a finished task can be cloned and answers repeated calls. Default: 30.
     ledger_backlog_mib
         Refuse new tasks while this much waits in Redis for the ledger. Default: 256.
+    profile_url
+        Fetch workers' profiles from this URL, with {workerId} where the id goes.
     config
         The settings file. Default: ./taskbus.toml, if it exists.
     processes

@@ -27,6 +27,7 @@ KEYS = {
     "inherited": "inherited:",  # hash by task: user JSON that its segments share
     "journal": "journal",  # stream: one entry per step that changed work
     "turns": "turn:",  # string by duty: the process that performs it, for a few seconds
+    "profileChecks": "profile-check:",  # string by worker: what Core last said, for a few minutes
     "repeats": "repeat:",  # string by Idempotency-Key: the first reply
     # Indexes, all derived from the records.
     "workerIds": "worker-ids",  # sorted set, for paging by id

@@ -1,6 +1,7 @@
 """`taskbus serve`: this process owns the embedded server and the duties, and its children answer HTTP."""
 
 import asyncio
+import os
 import resource
 import socket
 import threading
@@ -17,6 +18,7 @@ from granian.log import LogLevels
 from taskbus.duties.runner import run_duties
 from taskbus.ledger.database import sqlite_url
 from taskbus.model.limits import MIB
+from taskbus.model.profile_source import read_profile_source
 from taskbus.runtime.data_folder import DataFolder
 from taskbus.runtime.embedded import embedded_redis
 from taskbus.runtime.first_start import prepare_stores
@@ -98,6 +100,7 @@ def _private_sqlite(folder: DataFolder) -> str:
 def serve(settings: Settings) -> None:
     configure_logging()
     _allow_many_connections()
+    profile_source = read_profile_source(settings.profiles, settings.profile_url, os.environ)
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
         stack.enter_context(folder.claimed())
@@ -106,6 +109,7 @@ def serve(settings: Settings) -> None:
             settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)),
             settings.database_url or _private_sqlite(folder),
             Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB)),
+            profile_source,
         )
         key_place = asyncio.run(prepare_stores(wiring, settings, folder))
         holder = f"{socket.gethostname()}:{folder.path}"

@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     database_url: str | None = None
     retention_days: float = Field(30, ge=0, le=10_000)
     ledger_backlog_mib: float = Field(256, gt=0, le=1_000_000)
+    profile_url: str | None = None
+    profiles: dict[str, Any] = {}
     processes: int = Field(1, ge=1, le=256)
     admin_key: SecretStr | None = None
 

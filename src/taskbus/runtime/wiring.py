@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from taskbus.engine.engine import Engine
+from taskbus.integrations.profiles.directory import ProfileDirectory
 from taskbus.ledger.database import Ledger
+from taskbus.model.profile_source import ProfileSource
 from taskbus.service.context import Backends, Policy
 
 
@@ -12,7 +14,10 @@ class Wiring:
     redis_url: str
     database_url: str
     policy: Policy
+    profile_source: ProfileSource | None = None
 
     def backends(self) -> Backends:
         """Connections open on first use, in the event loop that uses them."""
-        return Backends(Engine(self.redis_url), Ledger(self.database_url), self.policy)
+        engine = Engine(self.redis_url)
+        profiles = ProfileDirectory(self.profile_source, engine) if self.profile_source else None
+        return Backends(engine, Ledger(self.database_url), self.policy, profiles)

@@ -10,6 +10,7 @@ from taskbus.engine.calls import Answer, Repeat, Verb
 from taskbus.engine.engine import Engine
 from taskbus.engine.mailbox import Mailboxes
 from taskbus.engine.verbs.sweeps import ContinueChore
+from taskbus.integrations.profiles.directory import ProfileDirectory
 from taskbus.ledger.database import Ledger
 from taskbus.model.limits import MIB
 
@@ -27,6 +28,7 @@ class Backends:
     engine: Engine
     ledger: Ledger
     policy: Policy = field(default_factory=Policy)
+    profiles: ProfileDirectory | None = None
     # Set when the process is asked to stop, so that requests which only wait can end.
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -35,6 +37,8 @@ class Backends:
         return Mailboxes(self.engine, self.stopping)
 
     async def close(self) -> None:
+        if self.profiles:
+            await self.profiles.close()
         await self.engine.close()
         self.ledger.close()
 
