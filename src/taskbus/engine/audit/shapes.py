@@ -27,6 +27,7 @@ SHAPES = {
     "inherited": Shape("hash"),
     "journal": Shape("stream", is_derived=False),
     "turns": Shape("string", is_derived=False),
+    "profileChecks": Shape("string", is_derived=False),
     "repeats": Shape("string", is_derived=False),
     "workerIds": Shape("zset"),
     "holds": Shape("hash", is_packed=True),
