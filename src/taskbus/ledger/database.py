@@ -7,13 +7,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from taskbus.model.errors import SetupError, TaskbusError
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
+ABANDONED_SECONDS: float = 30
 _THREADS = 6
 _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
@@ -39,7 +39,8 @@ def parse_url(text: str) -> URL:
             "The database URL cannot be read; it looks like postgresql://user:password@host/name"
         ) from None
     if url.get_backend_name() in ("postgresql", "postgres"):
-        return url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_TIMEOUTS, **url.query})
+        query = {**_POSTGRESQL_TIMEOUTS, **url.query, "client_encoding": "utf8"}
+        return url.set(drivername="postgresql+psycopg", query=query)
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
         return url.set(drivername="sqlite")
     raise SetupError("The database URL must be postgresql://... or sqlite:///<file>")
@@ -54,13 +55,30 @@ def _tune_sqlite(connection: Any, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
+def _tune_postgresql(connection: Any, _: object) -> None:
+    # East of Greenwich, the last hours of the year 9999 are past what Python can read.
+    connection.execute("SET TIME ZONE 'UTC'")
+    # A relay whose host froze or vanished would otherwise keep its successor locked out for hours.
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s'")
+    # Redis forgets what the ledger has committed. Every other value of this setting syncs.
+    if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+        connection.execute("SET synchronous_commit = on")
+    connection.commit()
+
+
+def _is_outage(error: DBAPIError) -> bool:
+    return error.connection_invalidated or isinstance(error, OperationalError | InterfaceError)
+
+
 def _create(url: URL) -> Engine:
     # Parameters hold users' work, which must stay out of error messages and logs.
     options: dict[str, Any] = {"pool_size": _THREADS, "pool_use_lifo": True, "hide_parameters": True}
-    if url.drivername != "sqlite":
-        return create_engine(url, pool_pre_ping=True, **options)
-    engine = create_engine(url, connect_args={"timeout": 10}, **options)
-    event.listen(engine, "connect", _tune_sqlite)
+    if url.drivername == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": 10}, **options)
+        event.listen(engine, "connect", _tune_sqlite)
+    else:
+        engine = create_engine(url, pool_pre_ping=True, **options)
+        event.listen(engine, "connect", _tune_postgresql)
     return engine
 
 
@@ -83,8 +101,10 @@ class Ledger:
 
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, transact)
-        except (OperationalError, InterfaceError, PoolTimeoutError) as error:
-            cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+        except DBAPIError as error:
+            if not _is_outage(error):
+                raise
+            cause = str(error.orig).partition("\n")[0]
             raise TaskbusError("unavailable", f"The ledger is unavailable: {cause}") from None
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, select
-from sqlalchemy.exc import ProgrammingError
+from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from taskbus.ledger.tables import ledger_identity
 from taskbus.model.errors import SetupError
@@ -15,19 +15,29 @@ VERSION_TABLE = "taskbus_schema_version"
 _MIGRATION_LOCK = 0x7461736B627573  # "taskbus"
 
 
+def _require_utf8(connection: Connection) -> None:
+    """One character that the database cannot store would hold up the relay for good."""
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding != "UTF8":
+        raise SetupError(f"The ledger's database has the encoding {encoding}. Create it with ENCODING UTF8.")
+
+
 def migrate(connection: Connection) -> str:
     """One transaction, under a lock, so that hosts may start together. Returns the ledger's identity."""
-    is_sqlite = connection.dialect.name == "sqlite"
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if is_sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-    )
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        _require_utf8(connection)
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     try:
         command.upgrade(config, "head")
     except CommandError as error:
         raise SetupError(f"The ledger was written by a newer release ({error}). Upgrade Taskbus.") from None
-    except ProgrammingError as error:
+    except (OperationalError, ProgrammingError) as error:
+        if error.connection_invalidated:
+            raise
         raise SetupError(
             f"Cannot create the ledger's tables: {error.orig}. Give Taskbus a database or schema of its own."
         ) from None

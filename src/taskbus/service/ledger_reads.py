@@ -14,6 +14,7 @@ from taskbus.service.context import Call
 _POLL_SECONDS = 0.004
 _STALL_SECONDS = 5
 _MOST_SECONDS = 30
+_QUERY_SECONDS = 15
 
 
 async def catch_up(call: Call) -> None:
@@ -31,12 +32,26 @@ async def catch_up(call: Call) -> None:
             progressed = time.monotonic()
 
 
+async def query_ledger(
+    call: Call,
+    query: Callable[Concatenate[Any, str, Arguments], Outcome],
+    *arguments: Arguments.args,
+    **options: Arguments.kwargs,
+) -> Outcome:
+    """Runs `query(connection, workspace, ...)` on the ledger as it stands."""
+    try:
+        # A locked table or a frozen server keeps its connections open, so nothing else would end the wait.
+        async with asyncio.timeout(_QUERY_SECONDS):
+            return await call.backends.ledger.run(query, call.principal.workspace, *arguments, **options)
+    except TimeoutError:
+        raise TaskbusError("unavailable", f"The ledger did not answer within {_QUERY_SECONDS} s") from None
+
+
 async def read_ledger(
     call: Call,
     query: Callable[Concatenate[Any, str, Arguments], Outcome],
     *arguments: Arguments.args,
     **options: Arguments.kwargs,
 ) -> Outcome:
-    """Runs `query(connection, workspace, ...)`."""
     await catch_up(call)
-    return await call.backends.ledger.run(query, call.principal.workspace, *arguments, **options)
+    return await query_ledger(call, query, *arguments, **options)

@@ -10,7 +10,7 @@ from taskbus.model.events import Event
 from taskbus.model.names import checked_id
 from taskbus.model.tasks import Batch, TaskCounts, TaskFilter, TaskHeading, TaskPosition, TaskQuery
 from taskbus.service.context import Call
-from taskbus.service.ledger_reads import read_ledger
+from taskbus.service.ledger_reads import query_ledger, read_ledger
 
 _POSITION: Any = Position
 
@@ -35,6 +35,5 @@ async def get_history(call: Call, task_id: str, query: PageQuery) -> Page[Event]
     uid = await read_ledger(call, events.latest_uid, checked_id(task_id, "taskId"))
     if uid is None:
         raise TaskbusError("not_found", f"There is no task '{task_id}'")
-    ledger, workspace = call.backends.ledger, call.principal.workspace
-    recorded, has_more = await ledger.run(events.read_events, workspace, after, query.limit, uid)
+    recorded, has_more = await query_ledger(call, events.read_events, after, query.limit, uid)
     return Page([each.event for each in recorded], write_cursor(recorded[-1].position if has_more else None))

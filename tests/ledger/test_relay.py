@@ -1,0 +1,123 @@
+"""Whatever happens to a relay, each event is recorded once and in order."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+
+from taskbus.duties.relay import relay_journal
+from taskbus.duties.turns import Turn
+from taskbus.engine.engine import Engine
+from taskbus.engine.journal import read_steps
+from taskbus.engine.verbs.relay import Trim
+from taskbus.ledger.recording import record_steps
+from taskbus.model.limits import MIB
+from tests.ledger.tools import finish
+from tests.support.bus import with_engine
+
+LIFE = ["task.created", "segment.queued", "segment.assigned", "segment.completed", "task.completed"]
+
+DYING_RELAY = """
+import asyncio, os, signal, sys
+from taskbus.duties import relay
+from taskbus.engine.engine import Engine
+from taskbus.ledger.database import Ledger
+from taskbus.service.context import Backends
+
+async def main(redis_url, database_url, workspace):
+    await relay.relay_journal(Backends(Engine(redis_url), Ledger(database_url)), workspace)
+
+relay.Trim = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+def work(bus, task_ids):
+    bus.worker("ana")
+    for task_id in task_ids:
+        bus.task(task_id)
+        finish(bus, "ana", task_id)
+
+
+def assert_recorded_once(books, task_ids):
+    history = books.rows("task_history")
+    assert [(row.task_id, row.type) for row in history] == [(t, event) for t in task_ids for event in LIFE]
+    assert [row.position for row in history] == list(range(1, len(history) + 1))
+    assert [(row.status, row.result) for row in books.rows("task_segment")] == [
+        ("completed", f'"{task_id}"') for task_id in task_ids
+    ]
+    assert books.waiting() == 0
+
+
+def waiting_steps(bus):
+    return with_engine(bus.service.redis_url, lambda engine: read_steps(engine, bus.workspace, MIB))[0]
+
+
+def test_a_relay_killed_between_commit_and_trim(books):
+    bus = books.bus
+    work(bus, "ab")
+    command = [sys.executable, "-c", DYING_RELAY, bus.service.redis_url, books.database_url, bus.workspace]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert (len(books.rows("task_history")), books.waiting()) == (10, 6)
+
+    work(bus, "c")
+    books.relay()
+    assert_recorded_once(books, "abc")
+
+
+def test_several_relays_at_once_while_work_goes_on(books):
+    task_ids = [f"t{number}" for number in range(30)]
+
+    async def race(backends, workspace):
+        working = asyncio.create_task(asyncio.to_thread(work, books.bus, task_ids))
+
+        async def keep_relaying():
+            while not working.done():
+                await relay_journal(backends, workspace)
+
+        await asyncio.gather(working, keep_relaying(), keep_relaying(), keep_relaying())
+
+    books.run(race)
+    books.relay()
+    assert_recorded_once(books, task_ids)
+
+
+def test_a_stalled_relay_cannot_bring_back_an_old_state(books):
+    bus = books.bus
+    bus.worker("ana")
+    bus.task("a")
+    stale = waiting_steps(bus)
+    finish(bus, "ana", "a")
+    books.relay()
+    books.run(lambda backends, workspace: backends.ledger.run(record_steps, workspace, stale))
+    assert_recorded_once(books, "a")
+
+
+def test_stream_ids_that_repeat_after_a_failover_lose_nothing(books):
+    bus, journal = books.bus, books.bus.redis_key("journal")
+    work(bus, "a")
+    earlier = waiting_steps(bus)
+    books.relay()
+    work(bus, "b")
+    entries = bus.redis.xrange(journal)
+    bus.redis.delete(journal)
+    for (stream_id, _), (_, fields) in zip(earlier, entries, strict=True):
+        bus.redis.xadd(journal, fields, id=stream_id)
+
+    late_trim = Trim(earlier[-1][0], earlier[-1][1].nonce)
+    books.run(lambda backends, workspace: backends.engine.run(workspace, late_trim))
+    books.relay()
+    assert_recorded_once(books, "ab")
+
+
+async def test_a_turn_has_one_holder_and_passes_on_when_it_lapses(idle_bus):
+    engine = Engine(idle_bus.service.redis_url)
+
+    def asks(holder):
+        return Turn(engine, idle_bus.workspace, "relay", holder).is_ours()
+
+    assert [await asks(holder) for holder in "aba"] == [True, False, True]
+    assert idle_bus.redis.pttl(idle_bus.redis_key("turns", "relay")) > 0
+    idle_bus.redis.pexpire(idle_bus.redis_key("turns", "relay"), 0)
+    assert [await asks(holder) for holder in "ba"] == [True, False]
+    await engine.close()

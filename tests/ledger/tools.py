@@ -1,0 +1,66 @@
+"""Runs the ledger's duties by hand, and reads its tables."""
+
+import json
+import time
+
+from sqlalchemy import select
+
+from taskbus.duties.relay import relay_journal
+from taskbus.duties.retention import retire_tasks
+from taskbus.duties.timers import sweep_timers
+from taskbus.ledger import tables
+from taskbus.ledger.database import Ledger
+from taskbus.service.context import Backends, Policy
+from tests.support.bus import with_engine
+
+
+def parsed(text):
+    return None if text is None else json.loads(text)
+
+
+def finish(bus, worker_id, result="done"):
+    held = bus.next(worker_id)
+    bus.complete(held, result)
+    return held
+
+
+class Books:
+    def __init__(self, bus, database_url, sql):
+        self.bus, self.database_url, self._sql = bus, database_url, sql
+
+    def run(self, action, **policy):
+        """Runs `await action(backends, workspace)` until it says that nothing is left."""
+
+        async def repeat(engine):
+            ledger = Ledger(self.database_url)
+            try:
+                while await action(Backends(engine, ledger, Policy(**policy)), self.bus.workspace):
+                    pass
+            finally:
+                ledger.close()
+
+        with_engine(self.bus.service.redis_url, repeat)
+
+    def relay(self):
+        self.run(relay_journal)
+
+    def retire(self, days=0):
+        time.sleep(0.002)  # Times are whole milliseconds, and the cutoff is exclusive.
+        self.run(retire_tasks, retention_days=days)
+
+    def expire(self, segment_id):
+        assert self.bus.redis.zadd(self.bus.redis_key("leases"), {segment_id: 0}, xx=True, ch=True)
+        self.run(sweep_timers)
+
+    def waiting(self):
+        return self.bus.redis.xlen(self.bus.redis_key("journal"))
+
+    def rows(self, name, **wanted):
+        table = tables.metadata.tables[name]
+        query = select(table).filter_by(workspace=self.bus.workspace, **wanted).order_by(*table.primary_key)
+        with self._sql.connect() as connection:
+            return connection.execute(query).all()
+
+    def row(self, name, **wanted):
+        (only,) = self.rows(name, **wanted)
+        return only
