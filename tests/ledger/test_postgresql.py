@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -11,6 +12,7 @@ from taskbus.ledger import database
 from taskbus.ledger.database import Ledger
 from taskbus.ledger.schema import migrate
 from taskbus.model.errors import SetupError, TaskbusError
+from taskbus.service import ledger_reads
 from tests.ledger.tools import finish
 from tests.support.bus import fresh_workspace
 
@@ -93,4 +95,15 @@ async def test_a_frozen_relay_loses_its_lock(postgres_url, monkeypatch):
     locked.append(await ledger.run(scalar, "SELECT pg_advisory_xact_lock(1)"))
     with pytest.raises(TaskbusError, match="unavailable"):
         await frozen
+    ledger.close()
+
+
+async def test_a_read_that_hangs_becomes_unavailable(postgres_url, monkeypatch):
+    monkeypatch.setattr(ledger_reads, "_QUERY_SECONDS", 0.1)
+    ledger = Ledger(postgres_url)
+    call = SimpleNamespace(backends=SimpleNamespace(ledger=ledger), principal=SimpleNamespace(workspace="w"))
+    with pytest.raises(TaskbusError, match="did not answer"):
+        await ledger_reads.query_ledger(
+            call, lambda connection, _: scalar(connection, "SELECT pg_sleep(0.5)")
+        )
     ledger.close()

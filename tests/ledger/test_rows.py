@@ -1,6 +1,8 @@
 """What the three tables hold after each kind of change."""
 
+import re
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +156,14 @@ def test_odd_text_reaches_the_ledger_as_sent(books):
     assert parsed(released.worker_profile)["name"] == f"\0{ODD}"
     assert len(bus.every("/tasks", reference=long_text, batchId=task_id)) == 1
     assert bus.every("/tasks", reference="\0") == []
+
+
+def test_the_manuals_query_works(books, sql):
+    manual = (Path(__file__).parents[2] / "docs/ledger.md").read_text("utf-8")
+    query = re.search("```sql(.*?)```", manual, re.DOTALL)[1].replace("default", books.bus.workspace)
+    books.bus.worker("ana")
+    books.bus.task("t", batchId="march")
+    finish(books.bus, "ana", 5)
+    books.relay()
+    with sql.connect() as connection:
+        assert connection.exec_driver_sql(query).all() == [("t", "t", "ana", "5")]

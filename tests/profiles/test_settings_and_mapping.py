@@ -13,7 +13,7 @@ URL = "https://core.example/workers/{workerId}"
 
 
 def change(body, **fields):
-    return read_change(body, read_profile_source({"fields": fields}, URL, {}).paths())
+    return read_change(body, read_profile_source({"fields": fields}, URL, {}))
 
 
 def test_defaults():
@@ -47,6 +47,12 @@ def test_bad_settings_are_refused_by_name(table, named):
     with pytest.raises(SetupError, match=re.escape(named)) as refusal:
         read_profile_source(table, None, {"TWO_LINES": "s3cret\r\nHost: x"})
     assert "s3cret" not in str(refusal.value)
+
+
+def test_an_absent_active_flag_deactivates_only_where_it_was_mapped():
+    assert change(b'{"roles": []}').set["active"] is True
+    assert change(b'{"roles": []}', active="enabled").set["active"] is False
+    assert change(b'{"enabled": true}', active="enabled").set["active"] is True
 
 
 def test_paths_reach_into_objects_and_lists():

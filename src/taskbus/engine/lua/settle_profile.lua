@@ -2,18 +2,18 @@
 -- Request: workerId, terms, turn, heard, defaults. Events: segment.unassigned.
 -- Flags: allow-oom
 local profileChecks = require('lib.profile_checks')
-local saveWorker = require('save_worker')
+local roster = require('lib.roster')
 local step = require('lib.step')
 local workers = require('lib.workers')
 
 local DEACTIVATION = { set = { active = false }, clear = {} }
 
 local function apply(workerId, change, defaults)
-  if not workers.find(workerId) then
-    if not change then return end
-    saveWorker({ workerId = workerId, change = defaults, create = true })
-  end
-  saveWorker({ workerId = workerId, change = change or DEACTIVATION })
+  local before = workers.find(workerId)
+  if not (before or change) then return end
+  local record = before and cmsgpack.unpack(before.packed) or step.apply({ workerId = workerId }, defaults)
+  -- The sweep finishes any chore that this leaves.
+  roster.save(step.apply(record, change or DEACTIVATION))
 end
 
 return function(request)

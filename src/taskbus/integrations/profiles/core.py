@@ -21,7 +21,7 @@ def _fault(cause: str, retry_after: str = "") -> CoreAnswer:
 
 class Core:
     def __init__(self, source: ProfileSource) -> None:
-        self._source, self._paths = source, source.paths()
+        self._source = source
         # Uncompressed, so that the limit on bytes received is also one on memory.
         headers = httpx.Headers({"accept": "application/json", "accept-encoding": "identity"})
         headers.update(source.headers)
@@ -49,7 +49,7 @@ class Core:
             if len(body) > _MOST_BYTES:
                 return _fault(f"its answer is over {_MOST_BYTES:,} bytes")
         try:
-            return CoreAnswer(change=read_change(bytes(body), self._paths))
+            return CoreAnswer(change=read_change(bytes(body), self._source))
         except ValueError as error:
             return _fault(f"its answer is not a profile ({error})")
 
