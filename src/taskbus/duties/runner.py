@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from taskbus.duties.relay import relay_in_turn
 from taskbus.duties.retention import retire_tasks
+from taskbus.duties.reviews import finish_reviews
 from taskbus.duties.timers import sweep_timers
 from taskbus.duties.turns import Turn
 from taskbus.engine.workspaces import registered_workspaces
@@ -31,6 +32,7 @@ def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
         Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.1),
         # The pause also gathers steps into batches, which cost the ledger far less than single ones.
         Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025),
+        Duty(f"reviews of {workspace}", lambda: finish_reviews(backends, workspace), 0.5),
         Duty(f"retention of {workspace}", lambda: retire_tasks(backends, workspace), 2),
     ]
 

@@ -20,6 +20,10 @@ KEYS = {
     "meta": "meta",  # hash: format version, signing secret, counters
     "accessKeys": "access-keys",  # hash: key digest -> key record
     "queues": "queues",  # hash: queue -> queue record
+    "schemas": "schemas",  # hash: queue -> its resultSchema
+    "checks": "checks",  # hash: check -> its record, with its user JSON
+    "seenChecks": "seen-checks:",  # set by worker: the checks that they have been given
+    "pushes": "pushes:",  # hash by worker: queue -> pushes since their last check
     "workers": "workers",  # hash: worker -> worker record
     "tasks": "tasks",  # hash: task -> task record
     "families": "families",  # hash: original segment -> family record with its members
@@ -43,6 +47,8 @@ KEYS = {
     "heads": "heads",  # sorted set: non-empty lanes by the rank of their first family
     "door": "door:",  # sorted set by role and branch: non-empty lanes by scoreAbove
     "doors": "doors",  # set: the doors that have a lane
+    "pool": "pool:",  # set by queue: its checks
+    "reviews": "reviews",  # sorted set: families whose answers are yet to be compared or graded
     "leases": "leases",  # sorted set: held and preassigned segments by deadline
     "schedules": "schedules",  # sorted set: tasks by the next moment at which they need attention
     "chores": "chores",  # set: bulk work that was started and must be finished

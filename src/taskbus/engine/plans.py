@@ -37,6 +37,8 @@ class FamilyPlan(Record):
     bans: list[str] | None = None
     payloads: dict[str, str] | None = None
     inherits: list[str] | None = None
+    tie_breakers: int | None = None
+    has_expected: bool | None = None
 
 
 class TaskPlan(Record):
@@ -98,13 +100,15 @@ def _members(segment: SegmentFields, task: TaskDraft) -> list[MemberPlan]:
 def _family(family_id: str, segment: SegmentFields, task: TaskDraft) -> FamilyPlan:
     bans = _either(segment.worker_ban_list, task.worker_ban_list)
     branch_key, branch = stored_branch(_either(segment.branch, task.branch))
-    return FamilyPlan(
-        family_id,
-        _members(segment, task),
-        branch_key,
-        branch,
-        checked_ids(bans, "workerBanList") if bans else None,
-    )
+    banned = checked_ids(bans, "workerBanList") if bans else None
+    family = FamilyPlan(family_id, _members(segment, task), branch_key, branch, banned)
+    if (clones := _either(segment.clones, task.clones)) and clones.tie_breakers:
+        if clones.count + clones.tie_breakers > limits.FAMILY_CLONES:
+            raise invalid(
+                "clones", f"may have at most {limits.FAMILY_CLONES} in `count` and `tieBreakers` together"
+            )
+        family.tie_breakers = clones.tie_breakers
+    return family
 
 
 def _content(family: FamilyPlan, payloads: Payloads) -> object:
@@ -112,6 +116,7 @@ def _content(family: FamilyPlan, payloads: Payloads) -> object:
     return (
         family.id,
         family.branch_key,
+        family.tie_breakers,
         sorted(family.bans or ()),
         [(member.role_key, member.score_above, member.preassign_to) for member in family.members],
         sorted((field, payload.digest) for field, payload in payloads.items() if payload),
@@ -140,6 +145,7 @@ def _listed_families(
             )
         family.payloads = _texts(own)
         family.inherits = [field for field, payload in shared.items() if payload and field not in own] or None
+        family.has_expected = (shared | own).get("expected") is not None or None
         families[family_id] = family
         contents.append(_content(family, shared | own))
     return list(families.values()), contents
@@ -150,7 +156,7 @@ def plan_task(draft: TaskDraft) -> TaskPlan:
     payloads: Payloads = {"workPackage": _NO_PACKAGE, **sent_payloads(draft)}
     if draft.segments is None:
         family = _family(task_id, draft, draft)
-        family.payloads = _texts(payloads)
+        family.payloads, family.has_expected = _texts(payloads), payloads.get("expected") is not None or None
         families, contents = [family], [_content(family, payloads)]
     else:
         families, contents = _listed_families(task_id, draft, draft.segments, payloads)

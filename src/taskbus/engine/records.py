@@ -8,7 +8,7 @@ import msgspec
 
 from taskbus.model.access import KeyScope
 from taskbus.model.queues import Mode
-from taskbus.model.statuses import SegmentStatus, TaskStatus
+from taskbus.model.statuses import Decision, SegmentStatus, TaskStatus
 
 FORMAT_VERSION = 1
 ROLE_SEPARATOR = "\x1e"
@@ -20,6 +20,14 @@ class Row(msgspec.Struct, array_like=True, rename="camel", gc=False):
 
 class Record(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     pass
+
+
+class Disguise(Record):
+    """What a worker is told about a check, in place of its real ids."""
+
+    task_id: str
+    segment_id: str
+    uid: int
 
 
 class TaskRow(Row):
@@ -51,6 +59,9 @@ class TaskRow(Row):
     )  # once it has escalated: the queues whose steps it has followed, the current last
     ladder_from: int | None  # when the current steps' clock started, if not with the task's wait
     rung: int | None  # `afterSeconds` of the last step applied
+    pending: int | None  # families whose answers are being compared
+    disputed: int | None
+    check: Disguise | None  # set if this is one worker's copy of a known-answer check
 
 
 class FamilyRow(Row):
@@ -61,6 +72,10 @@ class FamilyRow(Row):
     bans: list[str] | None
     ban_weight: int | None
     inherits: list[str] | None  # the payloads that are kept once for the whole task
+    tie_breakers: int | None  # how many may still be added
+    decision: Decision | None
+    has_expected: bool | None
+    review: int | None  # set, and new each time, while answers wait to be compared or graded
 
 
 class MemberRow(Row):
@@ -82,6 +97,7 @@ class MemberRow(Row):
     preassign_to: str | None  # who gets it when its schedule comes, or back if a hand-off is undone
     added_at: int | None  # for a clone made after its task
     was_renewed: bool | None
+    correct: bool | None
 
 
 ROWS = {"task": TaskRow, "family": FamilyRow, "member": MemberRow}
@@ -110,6 +126,10 @@ class QueueRecord(Record):
     lease_seconds: int
     max_attempts: int
     escalations: list[EscalationRecord] = []
+    schema_digest: str | None = None
+    compare_fields: list[str] | None = None
+    check_every: int | None = None
+    min_accuracy: float | None = None
     closing: bool = False
 
 
@@ -126,6 +146,10 @@ class WorkerRecord(Record):
     token_epoch: str  # tokens carry it, so a new one ends them all
     name: str | None = None
     score: float | None = None
+    graded: int = 0
+    right: int = 0
+    accuracy: float | None = None
+    is_measured: bool = False  # routing uses `accuracy` in place of `score`
 
 
 class KeyRecord(Record):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Raw
 
 from taskbus.engine.records import (
+    Disguise,
     QueueRecord,
     Record,
     Row,
@@ -25,6 +26,7 @@ from taskbus.model.user_json import as_sent
 class QueueView(Record):
     record: QueueRecord
     counts: list[str]
+    schema: str | None = None
 
     def shown(self) -> Queue:
         record, counts = self.record, dict(zip(self.counts[::2], map(int, self.counts[1::2]), strict=True))
@@ -39,6 +41,10 @@ class QueueView(Record):
                 Escalation(step.after_seconds, step.priority, step.queue, step.add_roles)
                 for step in record.escalations
             ],
+            result_schema=as_sent(self.schema),
+            compare_fields=record.compare_fields,
+            check_every=record.check_every,
+            min_accuracy=plain_number(record.min_accuracy),
             counts=SegmentCounts(**counts),
         )
 
@@ -55,6 +61,7 @@ class HoldView(Record):
     summary: str | None = None
     work_package: str | None = None
     resumed: bool = False
+    check: Disguise | None = None
 
 
 class ItemView(Record):
@@ -92,6 +99,8 @@ class FamilyContents(Record):
     summary: str | None = None
     work_package: str | None = None
     expected: str | None = None
+    final_result: str | None = None
+    agreement: str | None = None
 
     @property
     def is_shed(self) -> bool:
@@ -100,7 +109,8 @@ class FamilyContents(Record):
 
     def size(self, members: int) -> int:
         shared = sum(len(text or "") for text in (self.summary, self.work_package, self.expected))
-        return shared * members + sum(len(result) for _, result in self.results)
+        own = (self.final_result, self.agreement, *(result for _, result in self.results))
+        return shared * members + sum(len(text or "") for text in own)
 
 
 # Past its retention, a task is known in full only to the ledger, and Redis answers with just its uid.
@@ -158,6 +168,8 @@ class TaskView(Row):
             assigned_at=from_millis(member.assigned_at),
             expires_at=from_millis(member.deadline),
             completed_at=from_millis(member.completed_at),
+            decision=family.shared.decision,
+            correct=member.correct,
         )
 
 
@@ -169,4 +181,7 @@ def fill_segments(segments: list[Segment], contents: FamilyContents) -> None:
     for segment in segments:
         segment.summary, segment.work_package, segment.expected = shared
         segment.result = as_sent(results.get(segment.segment_id))
-        segment.final_result = segment.result if len(segments) == 1 else as_sent(None)
+        segment.final_result = segment.agreement = as_sent(None)
+    original = segments[0]
+    original.final_result = original.result if len(segments) == 1 else as_sent(contents.final_result)
+    original.agreement = as_sent(contents.agreement)

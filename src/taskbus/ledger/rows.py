@@ -21,7 +21,8 @@ PAYLOAD_COLUMNS = {
     "finalResult": "final_result",
     "agreement": "agreement",
 }
-DELETED = "deleted"
+# Two statuses that only the ledger has. They keep such rows out of lists, counts and exports.
+DELETED, CHECK = "deleted", "check"
 
 _encode = msgspec.json.Encoder().encode
 
@@ -93,7 +94,7 @@ class Batch:
             size += len(package or "") + len(result or "") + len(data or "")
             if result and event.type == "segment.completed":
                 self._payloads[event.task_uid, event.segment_id, "result"] = result
-        elif event.type == "task.deleted":
+        if event.type == "task.deleted":
             self.deleted.append(event.task_uid)
         self.last_position += 1
         self.history.append(
@@ -114,11 +115,17 @@ class Batch:
         }
         for (uid, owner, field), text in self._payloads.items():
             setattr(tasks[uid] if owner is None else segments[uid, owner], PAYLOAD_COLUMNS[field], text)
+            if (
+                field == "result"
+                and (family := self._families.get((uid, owner or "")))
+                and len(family.members) == 1
+            ):
+                segments[uid, owner].final_result = text
         return list(tasks.values()), list(segments.values())
 
     def _task_row(self, task_id: str, row: TaskRow) -> Any:
         return _Task(
-            self.workspace, row.uid, task_id, _time(row.uid // 1000), row.status,
+            self.workspace, row.uid, task_id, _time(row.uid // 1000), CHECK if row.check else row.status,
             row.queue_name or row.queue, row.queue, row.priority, row.batch_id,
             row.reference, reference_digest(row.reference),
             _time(row.not_before), _time(row.due_at), _time(row.overdue_at), _time(row.finished_at),
@@ -132,7 +139,7 @@ class Batch:
                 family_id if number else None, shared.arrival, number, member.status,
                 _json(roles_of(member)), shared.branch or shared.branch_key, member.score_above,
                 member.worker_id, member.attempts or 0, member.reason,
-                _time(member.assigned_at), _time(member.completed_at),
+                _time(member.assigned_at), _time(member.completed_at), member.correct, shared.decision,
             )
             for number, member in enumerate(family.members)
         ]  # fmt: skip

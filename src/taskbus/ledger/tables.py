@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -95,9 +96,10 @@ task_segment = Table(
     Column("reason", Text),
     Column("assigned_at", Moment),
     Column("completed_at", Moment),
+    Column("correct", Boolean),
+    Column("decision", Text),
     Column("worker_ban_list", Text),
     Column("inherits", Text),
-    Column("decision", Text),
     Column("summary", Text),
     Column("work_package", Text),
     Column("expected", Text),

@@ -29,9 +29,11 @@ def family_contents(task_row: Row[Any], members: list[Row[Any]]) -> FamilyConten
         column: getattr(task_row if field in inherits else original, column)
         for field, column in _SHARED_COLUMNS.items()
     }
-    return FamilyContents(
-        [(row.segment_id, row.result) for row in members if row.result is not None], **shared
+    results = [(row.segment_id, row.result) for row in members if row.result is not None]
+    decided = (
+        {"final_result": original.final_result, "agreement": original.agreement} if len(members) > 1 else {}
     )
+    return FamilyContents(results, **shared, **decided)
 
 
 def _task_row(connection: Connection, workspace: str, uid: int) -> Row[Any]:
@@ -82,6 +84,8 @@ def bare_segments(task_row: Row[Any], members: list[Row[Any]]) -> list[Segment]:
         "reason",
         "assigned_at",
         "completed_at",
+        "decision",
+        "correct",
     )
     return [
         Segment(

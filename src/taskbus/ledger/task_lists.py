@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, select, tuple_, union_all
 
-from taskbus.ledger.rows import DELETED, reference_digest
+from taskbus.ledger.rows import CHECK, DELETED, reference_digest
 from taskbus.ledger.tables import Moment, task
 from taskbus.model.names import name_key, optional_id
 from taskbus.model.statuses import TaskStatus
@@ -86,7 +86,7 @@ def page_of_tasks(
     if time_column is not None or wanted.reference is not None or wanted.overdue:
         status = _unindexed_status()
         query = select(*HEADING_COLUMNS).where(
-            *found, status == wanted.status if wanted.status else status != DELETED
+            *found, status == wanted.status if wanted.status else status.not_in((DELETED, CHECK))
         )
     else:
         statuses = [wanted.status] if wanted.status else get_args(TaskStatus)

@@ -90,3 +90,7 @@ class Completed(Ended, kw_only=True):
 class Lease(Reply):
     expires_at: datetime
     preassigned_waiting: bool
+
+
+class Form(Reply):
+    result_schema: Annotated[Raw, Meta(description="The JSON Schema that the result must satisfy, or null.")]

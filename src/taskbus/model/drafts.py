@@ -24,6 +24,14 @@ class Clones(Request):
     count: Annotated[int, Meta(ge=0, le=limits.FAMILY_CLONES)] = 1
     score_above: ScoreAbove | UnsetType | None = UNSET
     roles: Roles | None = None
+    tie_breakers: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=limits.FAMILY_CLONES,
+            description="How often a further clone may be added when answers differ.",
+        ),
+    ] = 0
 
 
 class SharedFields(Request):
@@ -97,3 +105,7 @@ class Unassignment(Request):
     ban: bool = False
     reason: FreeText | None = None
     worker_id: Annotated[Id | None, Meta(description="If given, take it only from this worker.")] = None
+
+
+class Resolution(Request):
+    result: Raw

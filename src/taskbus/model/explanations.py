@@ -17,6 +17,7 @@ Ineligibility = Literal[
     "score",
     "queue_paused",
     "queue_mode",
+    "accuracy",
 ]
 Shortage = Literal["empty", "held_by_others", "scheduled", "at_capacity"]
 

@@ -17,6 +17,9 @@ BULK_ENTRIES = 1000
 QUEUES = 1000
 KEYS = 1000
 ESCALATIONS = 20
+SCHEMA_BYTES = 64 * KIB
+COMPARE_FIELDS = 256
+QUEUE_CHECKS = 1000
 WAIT_SECONDS = 60
 OPERATIONS = 200
 SECONDS = 366 * 86_400
@@ -31,6 +34,9 @@ SEGMENT_ROLES = 32
 WORKER_ROLES = 256
 WORKER_BRANCHES = 256
 WORKER_CAPACITY = 100
+
+# An accuracy starts from this many imagined answers, half of them right, so that luck cannot carry it.
+PRIOR_ANSWERS = 10
 
 # Products of the above. Each bounds the index writes that one call can cause.
 TASK_BANS = 10_000

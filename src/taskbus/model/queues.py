@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import UNSET, Meta, Raw, UnsetType
 
 from taskbus.model import limits
 from taskbus.model.base import Priority, Reply, Request
@@ -26,6 +26,18 @@ class Escalation(Request):
     add_roles: Annotated[list[Name], Meta(max_length=limits.SEGMENT_ROLES)] | None = None
 
 
+CompareFields = Annotated[
+    list[Annotated[str, Meta(max_length=256)]],
+    Meta(
+        max_length=limits.COMPARE_FIELDS,
+        description="The fields on which clones must agree. Null is all, [] none.",
+    ),
+]
+CheckEvery = Annotated[int, Meta(ge=1, le=1_000_000, description="Every Nth push is a known-answer check.")]
+MinAccuracy = Annotated[
+    float, Meta(ge=0, le=100, description="Workers measured below this get no work here.")
+]
+ResultSchema = Annotated[Raw, Meta(description="A JSON Schema that results must satisfy.")]
 Escalations = Annotated[list[Escalation], Meta(max_length=limits.ESCALATIONS)]
 
 
@@ -36,6 +48,10 @@ class QueueSettings(Request):
     lease_seconds: LeaseSeconds = 900
     max_attempts: MaxAttempts = 5
     escalations: Escalations = []
+    result_schema: ResultSchema | UnsetType = UNSET
+    compare_fields: CompareFields | None = None
+    check_every: CheckEvery | None = None
+    min_accuracy: MinAccuracy | None = None
 
 
 class QueuePatch(Request):
@@ -47,6 +63,10 @@ class QueuePatch(Request):
     lease_seconds: LeaseSeconds | UnsetType | None = UNSET
     max_attempts: MaxAttempts | UnsetType | None = UNSET
     escalations: Escalations | UnsetType | None = UNSET
+    result_schema: ResultSchema | UnsetType = UNSET
+    compare_fields: CompareFields | UnsetType | None = UNSET
+    check_every: CheckEvery | UnsetType | None = UNSET
+    min_accuracy: MinAccuracy | UnsetType | None = UNSET
 
 
 class QueueDeletion(Request):
@@ -71,4 +91,8 @@ class Queue(Reply):
     lease_seconds: int
     max_attempts: int
     escalations: list[Escalation]
+    result_schema: Raw
+    compare_fields: list[str] | None
+    check_every: int | None
+    min_accuracy: float | None
     counts: SegmentCounts

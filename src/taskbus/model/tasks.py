@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Raw, UnsetType, field
 
 from taskbus.model.base import Cursor, Limit, Position, Reply, Request
 from taskbus.model.errors import Problem
-from taskbus.model.statuses import SegmentStatus, TaskStatus
+from taskbus.model.statuses import Decision, SegmentStatus, TaskStatus
 from taskbus.model.times import Time
 
 
@@ -27,11 +27,24 @@ class Segment(Reply):
     assigned_at: datetime | None
     expires_at: Annotated[datetime | None, Meta(description="When the lease or the preassignment ends.")]
     completed_at: datetime | None
+    decision: Annotated[
+        Decision | None, Meta(description="Where the comparison of its family's answers stands.")
+    ]
+    correct: Annotated[
+        bool | None, Meta(description="Against `expected`, or else the family's final result.")
+    ]
     summary: Raw | UnsetType = UNSET
     work_package: Raw | UnsetType = UNSET
     expected: Raw | UnsetType = UNSET
     result: Raw | UnsetType = UNSET
-    final_result: Raw | UnsetType = UNSET
+    final_result: Annotated[Raw, Meta(description="On the original.")] | UnsetType = UNSET
+    agreement: (
+        Annotated[
+            Raw,
+            Meta(description="On the original: `{agreed, votes, of}` by field, or as `$` for the whole."),
+        ]
+        | UnsetType
+    ) = UNSET
 
 
 class TaskHeading(Reply):

@@ -73,6 +73,8 @@ class Worker(Reply):
     score: float | None
     capacity: int
     active: bool
+    accuracy: Annotated[float | None, Meta(description="0 to 100, measured. Not shown to a worker token.")]
+    sample_size: Annotated[int | None, Meta(description="How many graded answers `accuracy` rests on.")]
     assignments: list[HeldSegment]
     preassigned: Annotated[list[WorkItem], Meta(description="The oldest 100; the work list has them all.")]
     preassigned_count: int

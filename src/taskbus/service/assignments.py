@@ -1,14 +1,21 @@
 """What the holder of an assignment can do with it."""
 
+import sys
+
 from taskbus.access.tickets import read_ticket
 from taskbus.engine.verbs import assignments as verbs
 from taskbus.model import user_json
-from taskbus.model.assignments import Completed, Completion, Ended, Failure, Lease, Release
+from taskbus.model.assignments import Completed, Completion, Ended, Failure, Form, Lease, Release
 from taskbus.model.errors import TaskbusError
+from taskbus.model.schemas import schema_fault
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
 from taskbus.service.profiles import ensure_profile
+from taskbus.service.reviews import review_family
+
+_REMEMBERED_WORKERS = 50_000
+_last_schemas: dict[tuple[str, str], user_json.UserJson] = {}
 
 
 def _ticket(call: Call, assignment_id: str) -> verbs.Ticket:
@@ -27,12 +34,37 @@ async def _profile_is_current(call: Call, worker_id: str) -> bool:
     return True
 
 
+async def _hand_in(call: Call, verb: verbs.Complete) -> verbs.CompletionView:
+    """Only Redis knows which schema applies. Guessing the worker's last one mostly saves asking it."""
+    worker = (call.principal.workspace, verb.ticket.worker_id)
+    schema = _last_schemas.get(worker)
+    while True:
+        if schema:
+            verb.schema_digest, verb.schema_fault = schema.digest, schema_fault(schema.text, verb.result)
+        done = await call.run(verb)
+        if done.schema_to_apply is None:
+            return done
+        if len(_last_schemas) >= _REMEMBERED_WORKERS:
+            _last_schemas.clear()
+        schema = _last_schemas[worker] = done.schema_to_apply._replace(
+            text=sys.intern(done.schema_to_apply.text)
+        )
+
+
 async def complete_assignment(call: Call, assignment_id: str, body: Completion) -> Completed:
     ticket = _ticket(call, assignment_id)
     result = user_json.optional(body.result, "result") or user_json.NOTHING
     wants_next = body.next and await _profile_is_current(call, ticket.worker_id)
-    given = await call.run(verbs.Complete(ticket, result.text, result.digest, wants_next))
-    return Completed(ticket.segment_id, "completed", next=None if given is None else assignment(call, given))
+    done = await _hand_in(call, verbs.Complete(ticket, result.text, result.digest, wants_next))
+    if done.family_to_review:
+        await review_family(Call.by_system(call.backends, call.principal.workspace), done.family_to_review)
+    return Completed(
+        ticket.segment_id, "completed", next=None if done.given is None else assignment(call, done.given)
+    )
+
+
+async def get_form(call: Call, assignment_id: str) -> Form:
+    return Form(user_json.as_sent(await call.run(verbs.ReadForm(_ticket(call, assignment_id)))))
 
 
 async def release_assignment(call: Call, assignment_id: str, body: Release) -> Ended:
@@ -42,7 +74,8 @@ async def release_assignment(call: Call, assignment_id: str, body: Release) -> E
 
 async def fail_assignment(call: Call, assignment_id: str, body: Failure) -> Ended:
     ticket = _ticket(call, assignment_id)
-    return Ended(ticket.segment_id, await call.run(verbs.Fail(ticket, body.reason)))
+    await call.run(verbs.Fail(ticket, body.reason))
+    return Ended(ticket.segment_id, "failed")
 
 
 async def renew_lease(call: Call, assignment_id: str) -> Lease:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from taskbus.access.authenticator import Principal
-from taskbus.engine.calls import Answer, Repeat, Verb
+from taskbus.engine.calls import SYSTEM, Answer, Repeat, Verb
 from taskbus.engine.engine import Engine
 from taskbus.engine.mailbox import Mailboxes
 from taskbus.engine.verbs.sweeps import ContinueChore
@@ -50,6 +50,11 @@ class Call:
     header: Callable[[str], str | None]
     disconnected: Callable[[], Awaitable[None]]
     repeat: Repeat | None = None
+
+    @classmethod
+    def by_system(cls, backends: Backends, workspace: str) -> "Call":
+        """For a duty, which has no request behind it and signs nothing."""
+        return cls(backends, Principal(workspace, b"", "admin", SYSTEM, ""), lambda _: None, asyncio.Future)
 
     def run(self, verb: Verb[Answer], part: int = 0) -> Awaitable[Answer]:
         """Runs the request's own verb, which honours Idempotency-Key. Several are told apart by `part`."""

@@ -4,19 +4,28 @@ from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.errors import TaskbusError
 from taskbus.model.names import checked_id, name_key
 from taskbus.model.queues import DEFAULT_QUEUE, Queue, QueueDeletion, QueuePatch, QueueSettings
+from taskbus.model.schemas import checked_schema
 from taskbus.service.context import Call
 
 
-async def put_queue(call: Call, queue: str, body: QueueSettings) -> Queue:
-    key = name_key(queue, "queue")
-    verb = SaveQueue(key, checked_id(queue.strip(), "queue"), queue_change(body), create=True)
+async def _save(call: Call, key: str, name: str, body: QueueSettings | QueuePatch) -> Queue:
+    schema = checked_schema(body.result_schema)
+    verb = SaveQueue(
+        key,
+        name,
+        queue_change(body, schema),
+        isinstance(body, QueueSettings),
+        schema.text if schema else None,
+    )
     return (await call.run(verb)).shown()
 
 
+async def put_queue(call: Call, queue: str, body: QueueSettings) -> Queue:
+    return await _save(call, name_key(queue, "queue"), checked_id(queue.strip(), "queue"), body)
+
+
 async def patch_queue(call: Call, queue: str, body: QueuePatch) -> Queue:
-    return (
-        await call.run(SaveQueue(name_key(queue, "queue"), queue, queue_change(body), create=False))
-    ).shown()
+    return await _save(call, name_key(queue, "queue"), queue, body)
 
 
 async def get_queue(call: Call, queue: str) -> Queue:

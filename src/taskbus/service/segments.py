@@ -57,4 +57,6 @@ async def clone_segment(call: Call, segment_id: str, body: Clones) -> Task:
     roles = edits.roles_change(body.roles) if body.roles else None
     score = None if body.score_above is UNSET else edits.score_change(body.score_above)
     contents = await _contents_to_restore(call, segment_id)
-    return await shown_task(call, await call.run(verbs.Clone(segment_id, body.count, roles, score, contents)))
+    return await shown_task(
+        call, await call.run(verbs.Clone(segment_id, body.count, body.tie_breakers, roles, score, contents))
+    )

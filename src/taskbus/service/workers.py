@@ -4,6 +4,7 @@ import msgspec
 
 from taskbus.engine.replies import WorkerView
 from taskbus.engine.verbs.access import Admit
+from taskbus.engine.verbs.quality import ResetAccuracy
 from taskbus.engine.verbs.workers import DeleteWorker, ListWorkers, ReadWorker, SaveWorker, profile_change
 from taskbus.model.base import Page, plain_number
 from taskbus.model.cursors import read_cursor, write_cursor
@@ -29,7 +30,8 @@ _CONCURRENT_ENTRIES = 100
 
 
 def _shown(call: Call, view: WorkerView) -> Worker:
-    record = view.record
+    # A change in their own accuracy would tell workers which tasks were checks, and how they did.
+    record, is_own = view.record, call.principal.scope == "worker"
     return Worker(
         worker_id=record.worker_id,
         name=record.name,
@@ -39,6 +41,8 @@ def _shown(call: Call, view: WorkerView) -> Worker:
         score=plain_number(record.score),
         capacity=record.capacity,
         active=record.active,
+        accuracy=None if is_own else plain_number(record.accuracy),
+        sample_size=None if is_own else record.graded,
         assignments=[held_segment(call, hold) for hold in view.held],
         preassigned=[item.shown() for item in view.reserved],
         preassigned_count=view.reserved_count,
@@ -89,6 +93,10 @@ async def put_workers(call: Call, body: BulkWorkers) -> WorkerOutcomes:
 
 async def get_worker(call: Call, worker_id: str) -> Worker:
     return _shown(call, await call.run(ReadWorker(worker_id)))
+
+
+async def reset_accuracy(call: Call, worker_id: str) -> Worker:
+    return _shown(call, await call.run(ResetAccuracy(worker_id)))
 
 
 async def list_workers(call: Call, query: WorkerQuery) -> Page[Worker]:

@@ -22,6 +22,10 @@ _QUEUE = {
     "paused": False,
     "leaseSeconds": 600,
     "maxAttempts": 5,
+    "resultSchema": {"type": "object", "required": ["total"]},
+    "compareFields": None,
+    "checkEvery": None,
+    "minAccuracy": None,
     "escalations": [{"afterSeconds": 3600, "priority": 100, "addRoles": ["senior"]}],
 }
 _SEGMENT = {
@@ -38,6 +42,8 @@ _SEGMENT = {
     "assignedAt": _NOON,
     "expiresAt": None,
     "completedAt": _LATER,
+    "decision": None,
+    "correct": None,
     "workPackage": _PACKAGE,
     "expected": None,
     "result": _RESULT,
@@ -108,6 +114,8 @@ EXAMPLES: dict[str, Any] = {
         "taskIdentifiers": [],
         "capacity": 1,
         "active": True,
+        "accuracy": 91.3,
+        "sampleSize": 105,
         "assignments": [_HELD],
         "preassigned": [],
         "preassignedCount": 0,

@@ -1,6 +1,6 @@
 """The API's routes, by the section of the OpenAPI document that shows them."""
 
-from taskbus.api.routes import access, health, queues, segments, supervision, tasks, work, workers
+from taskbus.api.routes import access, health, quality, queues, segments, supervision, tasks, work, workers
 
 SECTIONS = {
     "Tasks": tasks.ROUTES,
@@ -9,6 +9,7 @@ SECTIONS = {
     "Workers": workers.ROUTES,
     "Queues": queues.ROUTES,
     "Supervision": supervision.ROUTES,
+    "Quality": quality.ROUTES,
     "Access": access.ROUTES,
     "Health": health.ROUTES,
 }

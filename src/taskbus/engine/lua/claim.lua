@@ -2,10 +2,10 @@
 -- Request: workerId, segmentId. Refusals: not_found, not_eligible, at_capacity. Events: segment.assigned.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
+local checks = require('lib.checks')
 local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
 local step = require('lib.step')
-local store = require('lib.store')
 local workers = require('lib.workers')
 
 -- Clones by number, then the original.
@@ -17,7 +17,8 @@ local function firstOpen(worker, members)
 end
 
 return function(request)
-  local worker, wanted = workers.get(request.workerId), store.getSegment(request.segmentId)
+  local worker = workers.get(request.workerId)
+  local wanted = checks.meantBy(worker, request.segmentId)
   local own = eligibility.memberOf(wanted.family, worker.workerId)
   if own and own.status == 'assigned' then return assignments.resume(own) end
 

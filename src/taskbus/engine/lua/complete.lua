@@ -1,14 +1,17 @@
--- Stores a result and frees the worker; with `next`, pushes their next segment and answers with it.
--- Request: ticket, result, resultDigest, next. Refusals: assignment_ended.
+-- Stores a result and frees the worker; with `next`, pushes their next segment in the same step.
+-- Answers with that segment and the family's id if a review is owed. If the result was not checked
+-- against the queue's present schema, does nothing and answers with that schema instead.
+-- Request: ticket, result, resultDigest, next, schemaDigest, schemaFault. Refusals: assignment_ended, invalid.
 -- Events: segment.completed, task.completed, segment.assigned, segment.result_refused.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
 local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
-local index = require('lib.index')
 local journal = require('lib.journal')
 local lanes = require('lib.lanes')
 local lists = require('lib.lists')
+local queues = require('lib.queues')
+local reviews = require('lib.reviews')
 local step = require('lib.step')
 local store = require('lib.store')
 local transition = require('lib.transition')
@@ -39,20 +42,35 @@ local function refuseButKeep(member, request)
   return step.refusal('assignment_ended', assignments.describeEnd(ticket, member) .. "; the result is kept in the task's history")
 end
 
+local function answer(member, given)
+  return '\146' .. cmsgpack.pack(given, member.family.review and member.family.id)
+end
+
+local function pushNext(member, wasHeld)
+  if not wasHeld then
+    -- Late work may have been back in its lane, where the push must not find it.
+    store.commit()
+    lanes.commit()
+    store.touch(member.family)
+  end
+  local given = assignments.push(workers.find(member.workerId))
+  member.nextHold = given and given.hold
+  return given
+end
+
 return function(request)
   local ticket = request.ticket
   local member, isHeld = assignments.find(ticket)
-  if member and isRepeat(member, request) then return firstGiven(member) end
+  if member and isRepeat(member, request) then return answer(member, firstGiven(member)) end
   if not (isHeld or member and countsLate(member, ticket)) then return refuseButKeep(member, request) end
-
-  transition.complete(member, ticket.workerId, ticket.hold, request.result, request.resultDigest)
-  if not request.next then return nil end
-  if not isHeld then
-    -- Late work may have been back in its lane, where the push below must not find it.
-    index.update(member.family)
-    lanes.commit()
+  local queue = queues.find(member.family.task.queue)
+  if queue.schemaDigest and queue.schemaDigest ~= request.schemaDigest then
+    step.claim = nil
+    return '\147' .. cmsgpack.pack(nil, nil, { queues.schema(queue), queue.schemaDigest })
   end
-  local given = assignments.push(workers.find(ticket.workerId))
-  member.nextHold = given and given.hold
-  return given
+  if queue.schemaDigest and request.schemaFault then step.refuse('invalid', request.schemaFault) end
+
+  reviews.foresee(member)
+  transition.complete(member, ticket.workerId, ticket.hold, request.result, request.resultDigest)
+  return answer(member, request.next and pushNext(member, isHeld) or nil)
 end

@@ -2,16 +2,13 @@
 -- Request: plans, show, mostJournalBytes. Refusals: unavailable; per task: duplicate, invalid, not_eligible.
 -- Events: task.created, then segment.queued, segment.scheduled or segment.preassigned.
 local admission = require('lib.admission')
+local creation = require('lib.creation')
 local eligibility = require('lib.eligibility')
-local journal = require('lib.journal')
-local lists = require('lib.lists')
 local packed = require('lib.packed')
-local payloads = require('lib.payloads')
 local queues = require('lib.queues')
 local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
-local taskState = require('lib.task_state')
 local views = require('lib.views')
 local workers = require('lib.workers')
 
@@ -43,29 +40,17 @@ local function prepare(task)
 end
 
 local function write(task, counters)
-  counters.uid = math.max(counters.uid + 1, step.micros)
-  task.uid = counters.uid
-  taskState.start(task)
-  journal.event('task.created', task, nil, nil,
-    { queue = task.queueName or task.queue, priority = task.priority, batchId = task.batchId, reference = task.reference })
-  for field, text in pairs(task.payloads or lists.NONE) do payloads.bequeath(task, field, text) end
-  local familyIds = {}
-  for position, family in ipairs(task.families) do
-    counters.arrival = counters.arrival + 1
-    family.arrival, familyIds[position] = counters.arrival, family.id
-    for field, text in pairs(family.payloads or lists.NONE) do payloads.set(family, field, text) end
+  creation.write(task, counters)
+  for _, family in ipairs(task.families) do
     for _, member in ipairs(family.members) do schedules.start(member) end
   end
-  if task.listed then redis.call('HSET', step.keys.familyLists, task.id, cmsgpack.pack(familyIds)) end
 end
 
 return function(request)
   if (redis.call('MEMORY', 'USAGE', step.keys.journal) or 0) > request.mostJournalBytes then
     step.refuse('unavailable', 'The ledger is too far behind to take new tasks; work already queued can still be finished')
   end
-  local stored = redis.call('HMGET', step.keys.meta, 'uid', 'arrival')
-  local counters, outcomes = { uid = tonumber(stored[1]) or 0, arrival = tonumber(stored[2]) or 0 }, {}
-  local firstUid = counters.uid
+  local counters, outcomes = creation.readCounters(), {}
   for position, task in ipairs(request.plans) do
     local known, refusal = step.attempt(prepare, task)
     if refusal and request.show then step.refuse(refusal.code, refusal.detail, refusal.reasons) end
@@ -73,8 +58,6 @@ return function(request)
     outcomes[position] = '\148' .. cmsgpack.pack(task.id, not (known or refusal), refusal)
       .. (request.show and views.task(known or task) or cmsgpack.pack(nil))
   end
-  if counters.uid ~= firstUid then
-    redis.call('HSET', step.keys.meta, 'uid', string.format('%.0f', counters.uid), 'arrival', string.format('%.0f', counters.arrival))
-  end
+  creation.saveCounters(counters)
   return packed.array(outcomes)
 end

@@ -1,6 +1,7 @@
 -- Ends a task's unfinished segments and removes every entry of it, which frees its ids.
 -- Request: taskId. Refusals: not_found. Events: segment.cancelled, task.cancelled, task.deleted.
 -- Flags: allow-oom
+local journal = require('lib.journal')
 local payloads = require('lib.payloads')
 local store = require('lib.store')
 local taskState = require('lib.task_state')
@@ -15,4 +16,5 @@ return function(request)
     payloads.remove(task, store.segmentIdsOf(task))
   end
   store.forget(task)
+  journal.event('task.deleted', task)
 end

@@ -15,6 +15,7 @@ local function expire(member)
   local workerId, hold = member.workerId, member.hold
   member.attempts = (member.attempts or 0) + 1
   transition.enqueue(member, 'segment.expired', { attempts = member.attempts })
+  if member.status == 'cancelled' then return end
   member.lapsedWorker, member.lapsedHolds = workerId, lists.append(member.lapsedHolds, hold)
   if #member.lapsedHolds > LAPSED_HOLDS then table.remove(member.lapsedHolds, 1) end
   if member.attempts >= queues.find(member.family.task.queue).maxAttempts then

@@ -19,7 +19,7 @@ local MOST_EXCLUDED = limits.FAMILY_BANS + limits.FAMILY_CLONES
 -- excludes them all. Nil if no family can.
 local function suspects(lane)
   local able, smallestKey, smallest = {}, nil, math.huge
-  local isCovered = staff.any(lane.roles, lane.branch, lane.scoreAbove, function(workerId)
+  local isCovered = staff.anyFor(lane, function(workerId)
     local key = lanes.excludedKey(workerId, lane.name)
     local size = redis.call('ZCARD', key)
     able[#able + 1] = workerId

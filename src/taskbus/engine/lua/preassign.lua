@@ -14,6 +14,7 @@ local RESERVABLE = { queued = true, preassigned = true, assigned = true }
 
 return function(request)
   local member, worker = store.getSegment(request.segmentId), workers.get(request.workerId)
+  store.requireReal(member.family.task)
   if not RESERVABLE[member.status] then
     step.refuse('wrong_status', "Segment '" .. member.id .. "' is " .. member.status .. ', so it cannot be preassigned')
   end

@@ -7,5 +7,5 @@ local bans = require('lib.bans')
 return function(request)
   local member = assignments.getHeld(request.ticket)
   bans.putBack(member, 'segment.released', request)
-  return cmsgpack.pack(member.status)
+  return cmsgpack.pack(member.family.task.check and 'queued' or member.status)
 end

@@ -1,5 +1,5 @@
 -- Creates or changes a queue. It keeps the spelling that it was created with.
--- Request: key, name, change, create. Refusals: not_found, invalid, wrong_status.
+-- Request: key, name, change, schema, create. Refusals: not_found, invalid, wrong_status.
 -- Flags: allow-oom
 local chores = require('lib.chores')
 local lanes = require('lib.lanes')
@@ -40,9 +40,14 @@ return function(request)
   if request.change.set.escalations then checkTargets(queue) end
 
   queues.save(queue)
+  if request.schema then redis.call('HSET', step.keys.schemas, queue.key, request.schema) end
+  if not queue.schemaDigest then redis.call('HDEL', step.keys.schemas, queue.key) end
   before = before or queue
   if before.priority ~= queue.priority then lanes.rerank(queue) end
-  if before.paused ~= queue.paused or before.mode ~= queue.mode then offerLanes(queue) end
+  if before.minAccuracy ~= queue.minAccuracy then redis.call('UNLINK', step.keys.waitSkips) end
+  if before.paused ~= queue.paused or before.mode ~= queue.mode or before.minAccuracy ~= queue.minAccuracy then
+    offerLanes(queue)
+  end
   if timesOf(before) ~= timesOf(queue) then
     operations.add({ id = 'reschedule ' .. queue.key, action = 'reschedule', queue = queue.key, hidden = true })
     chores.start('operate', 'reschedule ' .. queue.key)

@@ -35,7 +35,7 @@ return function(request)
   local worker = workers.get(request.workerId)
   local counts = {
     available = 0, banned = 0, clone_family = 0, role = 0, branch = 0, score = 0, queue_paused = 0, queue_mode = 0,
-    held_by_others = 0, scheduled = 0,
+    accuracy = 0, held_by_others = 0, scheduled = 0,
   }
   if request.offset == 0 then countUnqueued(counts, worker) end
   local names = redis.call('ZRANGE', step.keys.heads, request.offset, request.offset + SLICE_LANES - 1)

@@ -3,9 +3,10 @@ from typing import Annotated
 from msgspec import Meta
 
 from taskbus.engine.calls import Verb
-from taskbus.engine.records import Record
+from taskbus.engine.records import Record, Row
 from taskbus.engine.replies import HoldView, ItemView
 from taskbus.model.statuses import SegmentStatus
+from taskbus.model.user_json import UserJson
 
 
 class Ticket(Record):
@@ -49,12 +50,25 @@ class Claim(Verb[HoldView]):
     segment_id: str
 
 
-class Complete(Verb[HoldView | None]):
-    file, answer = "complete", HoldView | None
+class CompletionView(Row):
+    given: HoldView | None
+    family_to_review: str | None
+    schema_to_apply: UserJson | None = None
+
+
+class Complete(Verb[CompletionView]):
+    file, answer = "complete", CompletionView
     ticket: Ticket
     result: str
     result_digest: str
     next: bool
+    schema_digest: str | None = None
+    schema_fault: str | None = None
+
+
+class ReadForm(Verb[str | None]):
+    file, answer = "read_form", str | None
+    ticket: Ticket
 
 
 class Release(Verb[SegmentStatus]):
@@ -64,8 +78,8 @@ class Release(Verb[SegmentStatus]):
     reason: str | None
 
 
-class Fail(Verb[SegmentStatus]):
-    file, answer = "fail", SegmentStatus
+class Fail(Verb[None]):
+    file, answer = "fail", None
     ticket: Ticket
     reason: str | None
 

@@ -5,6 +5,7 @@ from taskbus.model.base import settled_fields
 from taskbus.model.errors import invalid
 from taskbus.model.names import name_key
 from taskbus.model.queues import Escalation, QueuePatch, QueueSettings
+from taskbus.model.user_json import UserJson
 
 
 def _escalation_record(step: Escalation) -> EscalationRecord:
@@ -17,8 +18,11 @@ def _escalation_record(step: Escalation) -> EscalationRecord:
     )
 
 
-def queue_change(settings: QueueSettings | QueuePatch) -> Change:
+def queue_change(settings: QueueSettings | QueuePatch, schema: UserJson | None = None) -> Change:
+    """The schema is stored apart, since a queue's record is read on every push."""
     fields = settled_fields(settings, QueueSettings())
+    if fields.pop("resultSchema", None) is not None or isinstance(settings, QueueSettings):
+        fields["schemaDigest"] = schema and schema.digest
     if "escalations" in fields:
         fields["escalations"] = sorted(
             map(_escalation_record, fields["escalations"]), key=lambda step: step.after_seconds
@@ -32,6 +36,7 @@ class SaveQueue(Verb[QueueView]):
     name: str
     change: Change
     create: bool
+    schema: str | None = None
 
 
 class ReadQueue(Verb[QueueView]):

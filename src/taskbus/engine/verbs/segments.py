@@ -42,6 +42,7 @@ class Retry(SegmentVerb):
 class Clone(SegmentVerb):
     file = "clone"
     count: int
+    tie_breakers: int
     roles: Change | None
     score: Change | None
     contents: FamilyContents | None  # to put back, if they have left Redis

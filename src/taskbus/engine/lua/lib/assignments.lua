@@ -1,4 +1,5 @@
 -- Giving work to a worker, and finding the segment that an assignment id names.
+local checks = require('lib.checks')
 local holds = require('lib.holds')
 local lists = require('lib.lists')
 local payloads = require('lib.payloads')
@@ -33,20 +34,24 @@ end
 function assignments.push(worker)
   if not worker.active then return nil end
   if holds.isFull(worker) then return assignments.resume(holds.newest(worker.workerId)) end
-  local member = assignments.oldestReserved(worker.workerId) or search.walk(worker, 'push', lists.NONE)()
+  local member = assignments.oldestReserved(worker.workerId)
+  if not member then
+    member = search.walk(worker, 'push', lists.NONE)()
+    member = member and (checks.slip(worker, member) or member)
+  end
   return member and assignments.give(member, worker, 'push')
 end
 
 -- The segment that a ticket was issued for, unless its task was deleted since, and whether the hold lasts.
 function assignments.find(ticket)
   local member = store.segment(ticket.segmentId)
-  if not member or member.family.task.uid ~= ticket.uid then return nil, false end
-  return member, member.status == 'assigned' and member.hold == ticket.hold
+  if member and member.family.task.uid ~= ticket.uid then member = nil end
+  if not (member and member.hold == ticket.hold) then member = checks.ofTicket(ticket) or member end
+  return member, member and member.status == 'assigned' and member.hold == ticket.hold
 end
 
 function assignments.describeEnd(ticket, member)
-  return "The assignment of segment '" .. ticket.segmentId .. "' has ended, and the segment is now "
-    .. (member and member.status or 'deleted')
+  return "The assignment of segment '" .. ticket.segmentId .. "' has ended" .. (member and '' or ', and its task was deleted')
 end
 
 function assignments.getHeld(ticket)

@@ -1,4 +1,5 @@
 -- Work too large for one step. Its intent is recorded first, so the sweep finishes it after a crash.
+local checkPool = require('lib.check_pool')
 local holds = require('lib.holds')
 local operations = require('lib.operations')
 local queues = require('lib.queues')
@@ -16,10 +17,9 @@ local slices = {}
 function slices.vacate(workerId)
   local worker = workers.find(workerId)
   if worker and worker.active then return true end
-  local data = { reason = 'inactive' }
-  while holds.newest(workerId) do transition.enqueue(holds.newest(workerId), 'segment.unassigned', data) end
+  while holds.newest(workerId) do transition.enqueue(holds.newest(workerId), 'segment.unassigned', { reason = 'inactive' }) end
   local reserved = redis.call('ZRANGE', step.keys.reserved .. workerId, 0, SLICE_SEGMENTS - 1)
-  for _, segmentId in ipairs(reserved) do transition.enqueue(store.segment(segmentId), 'segment.unassigned', data) end
+  for _, segmentId in ipairs(reserved) do transition.enqueue(store.segment(segmentId), 'segment.unassigned', { reason = 'inactive' }) end
   return #reserved < SLICE_SEGMENTS
 end
 
@@ -31,12 +31,20 @@ function slices.close(queueKey)
     transition.cancelAll(task)
     if segments >= SLICE_SEGMENTS then break end
   end
-  if #taskIds == 0 then queues.remove(queueKey) end
+  if #taskIds == 0 then
+    checkPool.clear(queueKey)
+    queues.remove(queueKey)
+  end
   return #taskIds == 0
 end
 
 function slices.operate(operationId)
   return operations.continue(operationId, SLICE_SEGMENTS)
+end
+
+function slices.rescore()
+  -- Required here, because the roster starts chores itself.
+  return require('lib.roster').rescore(SLICE_SEGMENTS)
 end
 
 -- Returns the chore while it is unfinished.

@@ -4,6 +4,7 @@ local bans = require('lib.bans')
 local journal = require('lib.journal')
 local lists = require('lib.lists')
 local payloads = require('lib.payloads')
+local reviews = require('lib.reviews')
 local step = require('lib.step')
 local store = require('lib.store')
 
@@ -30,6 +31,7 @@ local function changeMembers(family, edit, onlyMember)
 end
 
 function edits.change(families, edit, onlyMember)
+  store.requireReal(families[1].task)
   for _, family in ipairs(families) do
     store.touch(family)
     checkPackage(family, edit.payloads.set.workPackage)
@@ -53,6 +55,7 @@ local function writePayload(families, field, text, isShared)
     if field ~= 'workPackage' or family.packageChanged then
       if isShared then payloads.inherit(family, field) else payloads.set(family, field, text) end
     end
+    if field == 'expected' then reviews.expect(family, text ~= nil) end
   end
 end
 

@@ -39,6 +39,10 @@ local function hasAnyRole(worker, roles)
   end
 end
 
+function eligibility.isBelowFloor(worker, queue)
+  return queue.minAccuracy and worker.bestAccuracy and worker.bestAccuracy < queue.minAccuracy
+end
+
 -- The checks that a preassignment overrides. They hold for a whole lane.
 function eligibility.routing(worker, lane, scheme, reasons)
   if not hasAnyRole(worker, lane.roles) then reasons = append(reasons, 'role') end
@@ -47,6 +51,7 @@ function eligibility.routing(worker, lane, scheme, reasons)
   local queue = queues.find(lane.queue)
   if queue and (queue.paused or queue.closing) then reasons = append(reasons, 'queue_paused') end
   if queue and queue.mode ~= 'both' and queue.mode ~= scheme then reasons = append(reasons, 'queue_mode') end
+  if queue and eligibility.isBelowFloor(worker, queue) then reasons = append(reasons, 'accuracy') end
   return reasons
 end
 

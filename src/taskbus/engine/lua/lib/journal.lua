@@ -12,6 +12,10 @@ function journal.begin()
 end
 
 function journal.event(kind, task, member, workerId, data)
+  if task.check then
+    data = data or {}
+    data.check = true
+  end
   events[#events + 1] = '\153' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
     task.status, member and member.status, data and next(data) and data, step.proxy and step.proxy.actor)
   if workerId and not profiled[workerId] then

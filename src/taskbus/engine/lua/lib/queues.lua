@@ -48,6 +48,7 @@ end
 
 function queues.remove(key)
   redis.call('HDEL', step.keys.queues, key)
+  redis.call('HDEL', step.keys.schemas, key)
   loaded[key] = false
 end
 
@@ -56,8 +57,12 @@ function queues.count(key, status, change)
   changes[key], counts[status] = counts, (counts[status] or 0) + change
 end
 
+function queues.schema(queue)
+  return queue.schemaDigest and redis.call('HGET', step.keys.schemas, queue.key)
+end
+
 function queues.view(queue)
-  return { record = queue, counts = redis.call('HGETALL', step.keys.counts .. queue.key) }
+  return { record = queue, schema = queues.schema(queue), counts = redis.call('HGETALL', step.keys.counts .. queue.key) }
 end
 
 function queues.commit()

@@ -12,6 +12,7 @@ local roster = {}
 function roster.save(record)
   local before = workers.find(record.workerId)
   if not (before and record.active) then record.tokenEpoch = step.nonce end
+  record.isMeasured = redis.call('HGET', step.keys.meta, 'scoreSource') == 'measured' or nil
   local worker = workers.save(record)
   if before and before.packed == worker.packed then return worker end
   staff.update(before, worker)
@@ -23,6 +24,20 @@ function roster.save(record)
     step.nudge(worker.workerId)
   end
   return worker, not worker.active and chores.start('vacate', worker.workerId) or nil
+end
+
+-- Saves a slice of the workers again, after a change of `scoreSource`. Says whether it was the last.
+function roster.rescore(count)
+  local after = redis.call('HGET', step.keys.meta, 'rescoredThrough')
+  local ids = redis.call('ZRANGEBYLEX', step.keys.workerIds, after and '(' .. after or '-', '+', 'LIMIT', 0, count)
+  local slots = 0
+  for _, workerId in ipairs(ids) do
+    local worker = roster.save(cmsgpack.unpack(workers.find(workerId).packed))
+    redis.call('HSET', step.keys.meta, 'rescoredThrough', workerId)
+    slots = slots + (#worker.roleKeys + #worker.identifierKeys + 1) * (#worker.branchKeys + 1)
+    if slots > 20 * count then break end
+  end
+  return #ids == 0
 end
 
 return roster

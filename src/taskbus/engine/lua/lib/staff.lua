@@ -1,6 +1,7 @@
 -- The active workers by slot and score: who could take a lane's work.
 local eligibility = require('lib.eligibility')
 local lists = require('lib.lists')
+local queues = require('lib.queues')
 local slots = require('lib.slots')
 local step = require('lib.step')
 local workers = require('lib.workers')
@@ -46,11 +47,20 @@ end
 
 local function anyone() return true end
 
+-- Likewise, for those whose profile and accuracy open the lane.
+function staff.anyFor(lane, visit)
+  local queue = queues.find(lane.queue)
+  return staff.any(lane.roles, lane.branch, lane.scoreAbove, function(workerId)
+    return not eligibility.isBelowFloor(workers.find(workerId), queue) and visit(workerId)
+  end)
+end
+
 -- Why no active worker's profile opens the lane, or nil if one does.
 function staff.gap(lane)
   local ideal = slots.idealWorker(lane)
   local closed = eligibility.routing(ideal, lane, 'push') and eligibility.routing(ideal, lane, 'pull')
-  if staff.any(lane.roles, lane.branch, lane.scoreAbove, anyone) then return closed and 'queue_paused' end
+  if staff.anyFor(lane, anyone) then return closed and 'queue_paused' end
+  if staff.any(lane.roles, lane.branch, lane.scoreAbove, anyone) then return 'accuracy' end
   if staff.any(lane.roles, lane.branch, nil, anyone) then return 'score' end
   return staff.any(lane.roles, '', nil, anyone) and 'branch' or 'role'
 end

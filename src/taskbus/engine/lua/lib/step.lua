@@ -41,6 +41,11 @@ function step.tick()
   return step.micros + step.ticks
 end
 
+-- What tells the assignment that is being made from every other of its segment.
+function step.hold()
+  return step.proxy and step.proxy.hold or string.sub(step.nonce, 1, 8)
+end
+
 function step.refusal(code, detail, reasons)
   return { refused = true, code = code, detail = detail, reasons = reasons }
 end

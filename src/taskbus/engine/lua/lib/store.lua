@@ -76,6 +76,10 @@ function store.getTask(taskId)
   return store.isRetired(task) and refuseRetired(task) or task
 end
 
+function store.requireReal(task)
+  if task.check then step.refuse('wrong_status', "Task '" .. task.id .. "' is one worker's copy of a known-answer check") end
+end
+
 function store.getSegment(segmentId)
   local member, family = locate(segmentId)
   if family and store.isRetired(family.task) then refuseRetired(family.task) end
@@ -104,6 +108,7 @@ end
 function store.retire(task)
   for _, family in ipairs(store.familiesOf(task)) do
     redis.call('HSET', step.keys.families, family.id, cmsgpack.pack({ { family.taskId }, {} }))
+    if family.review then redis.call('ZREM', step.keys.reviews, family.id) end
   end
   local row = rows.task.pack({ uid = task.uid, digest = task.digest, listed = task.listed })
   redis.call('HSET', step.keys.tasks, task.id, row)
@@ -111,10 +116,13 @@ function store.retire(task)
 end
 
 function store.forget(task)
-  for _, family in ipairs(store.familiesOf(task)) do redis.call('HDEL', step.keys.families, family.id) end
+  for _, family in ipairs(store.familiesOf(task)) do
+    redis.call('HDEL', step.keys.families, family.id)
+    if family.review then redis.call('ZREM', step.keys.reviews, family.id) end
+  end
   redis.call('HDEL', step.keys.familyLists, task.id)
   redis.call('HDEL', step.keys.tasks, task.id)
-  journal.event('task.deleted', task)
+  tasks[task.id] = nil
 end
 
 -- Touch before changing: the indexes are updated from the difference.

@@ -6,12 +6,14 @@ local step = require('lib.step')
 
 local taskState = {}
 local STATUSES = { 'scheduled', 'queued', 'preassigned', 'assigned', 'failed', 'completed', 'cancelled' }
+local HOLDS_UP = { pending = true, disputed = true }
 local ANNOUNCED = { completed = 'task.completed', cancelled = 'task.cancelled' }
 
 local function statusOf(task)
   if task.cancelled > 0 then return 'cancelled' end
   if task.failed > 0 then return 'failed' end
-  if task.completed == task.segments then return 'completed' end
+  if task.disputed then return 'disputed' end
+  if task.completed == task.segments and not task.pending then return 'completed' end
   return task.assigned + task.completed > 0 and 'in_progress' or 'queued'
 end
 
@@ -20,23 +22,40 @@ function taskState.start(task)
   for _, status in ipairs(STATUSES) do task[status] = 0 end
 end
 
--- Counts one segment's change of status. A new segment comes from nil.
-function taskState.count(task, from, to)
-  if from then
-    task[from] = task[from] - 1
-    queues.count(task.queue, from, -1)
-  else
-    task.segments = task.segments + 1
-  end
-  task[to] = task[to] + 1
-  queues.count(task.queue, to, 1)
+local function restate(task)
   task.status = statusOf(task)
   task.finishedAt = (task.status == 'completed' or task.status == 'cancelled') and (task.finishedAt or step.now) or nil
 end
 
+-- A check is not work, so its queue does not count it.
+local function countInQueue(task, status, change)
+  if not task.check then queues.count(task.queue, status, change) end
+end
+
+-- Counts one segment's change of status. A new segment comes from nil.
+function taskState.count(task, from, to)
+  if from then
+    task[from] = task[from] - 1
+    countInQueue(task, from, -1)
+  else
+    task.segments = task.segments + 1
+  end
+  task[to] = task[to] + 1
+  countInQueue(task, to, 1)
+  restate(task)
+end
+
 -- Adds all of a task's segments to its queue's counts, or with -1 takes them out.
 function taskState.countAll(task, sign)
-  for _, status in ipairs(STATUSES) do queues.count(task.queue, status, sign * task[status]) end
+  for _, status in ipairs(STATUSES) do countInQueue(task, status, sign * task[status]) end
+end
+
+function taskState.decide(family, decision)
+  local task, from = family.task, family.decision
+  if HOLDS_UP[from] then task[from] = task[from] > 1 and task[from] - 1 or nil end
+  if HOLDS_UP[decision] then task[decision] = (task[decision] or 0) + 1 end
+  family.decision = decision
+  restate(task)
 end
 
 -- With `now`, as when a person moves it, the task's escalations start again in the new queue.

@@ -9,7 +9,6 @@ local store = require('lib.store')
 local taskState = require('lib.task_state')
 
 local transition = {}
-local HOLD_LENGTH = 8
 
 local function setDeadline(member, deadline)
   if deadline then
@@ -52,7 +51,9 @@ function transition.isEarly(task)
 end
 
 -- Puts a segment in line, new or back at its old place, or on hold if its task's time has not come.
+-- A check is made for one worker, and ends with their hold.
 function transition.enqueue(member, event, data)
+  if member.family.task.check then return move(member, 'cancelled', nil, nil, event, data) end
   local status = transition.isEarly(member.family.task) and 'scheduled' or 'queued'
   move(member, status, nil, nil, event or 'segment.' .. status, data)
 end
@@ -68,7 +69,7 @@ function transition.assign(member, workerId, scheme, workPackage)
   local waited = step.now - math.max(member.addedAt or 0, ladder.waitingSince(member.family.task))
   move(member, 'assigned', workerId, leaseEnd(member), 'segment.assigned',
     { scheme = scheme, workPackage = workPackage, waitedMs = math.max(waited, 0) })
-  member.hold, member.assignedAt = step.proxy and step.proxy.hold or string.sub(step.nonce, 1, HOLD_LENGTH), step.now
+  member.hold, member.assignedAt = step.hold(), step.now
   member.preassignTo = step.proxy and wasReserved and workerId or nil
   holds.add(member)
   payloads.publish(member, workPackage)
@@ -89,7 +90,7 @@ function transition.complete(member, workerId, hold, result, resultDigest)
 end
 
 function transition.fail(member, reason)
-  move(member, 'failed', nil, nil, 'segment.failed', { reason = reason })
+  move(member, member.family.task.check and 'cancelled' or 'failed', nil, nil, 'segment.failed', { reason = reason })
 end
 
 function transition.retry(member)

@@ -16,6 +16,7 @@ function views.hold(member, workPackage, resumed)
     uid = task.uid, taskId = task.id, segmentId = member.id, workerId = member.workerId, hold = member.hold,
     queue = task.queueName or task.queue, assignedAt = member.assignedAt, expiresAt = member.deadline,
     summary = payloads.get(member.family, 'summary'), workPackage = workPackage, resumed = resumed,
+    check = task.check,
   }
 end
 
@@ -44,6 +45,10 @@ local function contents(family, members)
   for _, field in ipairs(payloads.SHARED) do
     shown[field] = payloads.get(family, field)
     bytes = bytes + #(shown[field] or '') * #members
+  end
+  for _, field in ipairs(#family.members > 1 and { 'finalResult', 'agreement' } or {}) do
+    shown[field] = payloads.get(family, field)
+    bytes = bytes + #(shown[field] or '')
   end
   for _, member in ipairs(members) do
     local result = member.status == 'completed' and payloads.result(member)

@@ -1,4 +1,5 @@
 -- Worker records, with their roles and branches ready for matching.
+local limits = require('shared.limits')
 local lists = require('lib.lists')
 local memo = require('lib.memo')
 local step = require('lib.step')
@@ -10,6 +11,9 @@ local loaded
 local read = memo(2000, function(stored)
   local worker = cmsgpack.unpack(stored)
   worker.packed = stored
+  if worker.isMeasured then worker.score = worker.accuracy end
+  -- Smoothing drags a good newcomer down, so a floor looks at their plain share of right answers too.
+  worker.bestAccuracy = (worker.graded or 0) >= limits.PRIOR_ANSWERS and math.max(worker.accuracy, 100 * worker.right / worker.graded)
   worker.hasRole = lists.toSet(worker.roleKeys, lists.toSet(worker.identifierKeys, { ['*'] = true }))
   worker.hasBranch = lists.toSet(worker.branchKeys, { [''] = true })
   return worker
@@ -42,6 +46,7 @@ end
 function workers.remove(workerId)
   redis.call('HDEL', step.keys.workers, workerId)
   redis.call('ZREM', step.keys.workerIds, workerId)
+  redis.call('UNLINK', step.keys.seenChecks .. workerId, step.keys.pushes .. workerId)
   loaded[workerId] = false
 end
 

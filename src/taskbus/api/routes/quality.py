@@ -1,0 +1,43 @@
+from taskbus.api.route import ADMINS, SUPERVISORS, WORKERS, Route
+from taskbus.service import assignments, checks, reviews, settings, workers
+
+CHECK = "/v1/checks/{checkId}"
+
+ROUTES = [
+    Route(
+        "POST",
+        "/v1/segments/{segmentId}/resolve",
+        reviews.resolve_dispute,
+        SUPERVISORS,
+        "Settle a disputed family",
+        refusals=["wrong_status"],
+    ),
+    Route(
+        "GET",
+        "/v1/assignments/{assignmentId}/form",
+        assignments.get_form,
+        WORKERS,
+        "Read the schema that a result must satisfy",
+        refusals=["assignment_ended"],
+    ),
+    Route("GET", "/v1/checks", checks.list_checks, SUPERVISORS, "List a queue's known-answer checks"),
+    Route(
+        "PUT",
+        CHECK,
+        checks.put_check,
+        SUPERVISORS,
+        "Create or replace a check",
+        "The queue's `checkEvery` says how often one is slipped into a push.",
+    ),
+    Route("GET", CHECK, checks.get_check, SUPERVISORS, "Read a check"),
+    Route("DELETE", CHECK, checks.delete_check, SUPERVISORS, "Delete a check"),
+    Route(
+        "POST",
+        "/v1/workers/{workerId}/reset-accuracy",
+        workers.reset_accuracy,
+        SUPERVISORS,
+        "Start measuring a worker afresh",
+    ),
+    Route("GET", "/v1/settings", settings.get_settings, ADMINS, "Read the workspace's settings"),
+    Route("PUT", "/v1/settings", settings.put_settings, ADMINS, "Replace the workspace's settings"),
+]

@@ -1,0 +1,47 @@
+-- Comparing and grading answers needs JSON, so Python does it. A completion records that it is owed,
+-- under a number that the verdict must quote: each is then applied once, whoever works it out.
+local step = require('lib.step')
+local store = require('lib.store')
+local taskState = require('lib.task_state')
+
+local reviews = {}
+
+local function request(family)
+  family.review = step.tick()
+  redis.call('ZADD', step.keys.reviews, step.now, family.id)
+end
+
+local function countCompleted(family)
+  local count = 0
+  for _, member in ipairs(family.members) do count = count + (member.status == 'completed' and 1 or 0) end
+  return count
+end
+
+-- Comes before the completion, so that the task does not pass for completed while the verdict is out.
+function reviews.foresee(member)
+  local family = member.family
+  local isLastOfSeveral = #family.members > 1 and countCompleted(family) == #family.members - 1
+  if not (isLastOfSeveral or family.hasExpected) then return end
+  store.touch(family)
+  if isLastOfSeveral then taskState.decide(family, 'pending') end
+  request(family)
+end
+
+function reviews.expect(family, hasExpected)
+  family.hasExpected = hasExpected or nil
+  if hasExpected and countCompleted(family) > 0 then request(family) end
+end
+
+function reviews.close(family)
+  store.touch(family)
+  family.review = nil
+  redis.call('ZREM', step.keys.reviews, family.id)
+end
+
+-- A new member makes any verdict that is being worked out stale.
+function reviews.reopen(family)
+  taskState.decide(family, nil)
+  if family.review then request(family) end
+end
+
+return reviews

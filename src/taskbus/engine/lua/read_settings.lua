@@ -1,0 +1,6 @@
+-- Flags: no-writes
+local step = require('lib.step')
+
+return function()
+  return { scoreSource = redis.call('HGET', step.keys.meta, 'scoreSource') or 'profile' }
+end
