@@ -64,7 +64,7 @@ async def create_tasks(taskbus: Subject, drafts: Iterable[dict[str, Any]]) -> No
     await _pipelined(taskbus, keep_creating)
 
 
-async def complete_everything(taskbus: Subject, worker_id: str) -> int:
+async def complete_everything(taskbus: Subject, worker_id: str, *, recorded: bool = False) -> int:
     """Gives how many segments the worker completed. Their capacity must be CALLS_IN_FLIGHT."""
     result = user_json.NOTHING
 
@@ -74,7 +74,7 @@ async def complete_everything(taskbus: Subject, worker_id: str) -> int:
             ticket = Ticket(held.uid, held.task_id, held.segment_id, worker_id, held.hold)
             held = await engine.run(DEFAULT_WORKSPACE, Complete(ticket, result.text, result.digest, True))
             completed += 1
-            if completed % 1000 == 0:
+            if completed % 1000 == 0 and not recorded:
                 await engine.command(_DISCARD_JOURNAL)
         return completed
 

@@ -85,11 +85,11 @@ class Subject:
 
 
 @contextmanager
-def running_taskbus() -> Iterator[Subject]:
+def running_taskbus(**settings: object) -> Iterator[Subject]:
     # /tmp is often held in memory, where fsync is free.
     with (
         tempfile.TemporaryDirectory(prefix="taskbus-bench-", dir="/var/tmp") as folder,
-        running_service(Path(folder)) as service,
+        running_service(Path(folder), **settings) as service,
         api_client(service.url, service.key) as http,
         redis.Redis.from_url(service.redis_url, protocol=2, socket_timeout=120) as store,
     ):

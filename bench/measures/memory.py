@@ -6,7 +6,7 @@ from bench.figures import BenchError, print_table
 from bench.subject import WORK_PACKAGE, Subject, answer, running_taskbus, send_in_bulk
 
 
-def _used_bytes(taskbus: Subject) -> int:
+def used_bytes(taskbus: Subject) -> int:
     taskbus.settle()
     return int(taskbus.redis.info("memory")["used_memory"])
 
@@ -15,9 +15,9 @@ def run(options: Namespace) -> None:
     tasks = 10_000 if options.quick else 200_000
     task = {"roles": ["clerk"], "branch": "north", "workPackage": WORK_PACKAGE}
     with running_taskbus() as taskbus:
-        before = _used_bytes(taskbus)
+        before = used_bytes(taskbus)
         send_in_bulk(taskbus.http, "tasks", (task | {"taskId": f"task-{n:07}"} for n in range(tasks)))
-        grown = _used_bytes(taskbus) - before
+        grown = used_bytes(taskbus) - before
         queued = answer(taskbus.http.get("/queues/default"))["counts"]["queued"]
     if queued != tasks:
         raise BenchError(f"{queued:,} tasks are queued, not {tasks:,}.")
