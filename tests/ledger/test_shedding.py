@@ -59,7 +59,6 @@ CALLS = {
     "edit, clone": edit_then_clone,
     "clone, edit": clone_then_edit,
 }
-KNOWN_FAULTS = {"same package": pytest.mark.xfail(strict=True, reason="A shed package cannot be compared")}
 
 
 def holds_payloads(bus):
@@ -68,7 +67,7 @@ def holds_payloads(bus):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("call", [pytest.param(name, marks=KNOWN_FAULTS.get(name, ())) for name in CALLS])
+@pytest.mark.parametrize("call", CALLS)
 def test_a_call_answers_alike_before_and_after_shedding(books, bus, database_url, sql, call, shape):
     segment, content = SHAPES[shape]
 

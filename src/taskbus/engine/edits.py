@@ -22,6 +22,7 @@ class Edit(Record):
     score: Change | None
     ban: list[str] | None
     unban: list[str] | None
+    same_package: list[str] | None = None  # shed families whose package equals the one sent
 
 
 def roles_change(roles: list[str]) -> Change:

@@ -110,4 +110,4 @@ def count_tasks(connection: Connection, workspace: str, wanted: TaskFilter) -> d
     query = select(task.c.status, func.count()).where(
         *conditions(workspace, wanted), task.c.status.in_(statuses)
     )
-    return dict(connection.execute(query.group_by(task.c.status)).tuples().all())
+    return dict(connection.execute(query.group_by(task.c.status)).all())

@@ -10,7 +10,8 @@ from taskbus.model import limits
 Item = TypeVar("Item")
 Priority = Annotated[int, Meta(ge=-limits.PRIORITY, le=limits.PRIORITY, description="Higher goes first.")]
 # PostgreSQL cannot store NUL in text.
-FreeText = Annotated[str, Meta(max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
+NO_NUL = r"^[^\x00]*$"
+FreeText = Annotated[str, Meta(max_length=limits.TEXT_LENGTH, pattern=NO_NUL)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE, description="The most items to return.")]
 Cursor = Annotated[str, Meta(description="The `nextCursor` of the page before.")]
 # What a cursor may hold, since SQL's integers end at 64 bits.

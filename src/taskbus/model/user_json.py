@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Raw, UnsetType
 
 from taskbus.model import limits
+from taskbus.model.base import NO_NUL
 from taskbus.model.errors import TaskbusError, invalid
 
 Body = TypeVar("Body")
@@ -99,7 +100,8 @@ def decode_body(decoder: "msgspec.json.Decoder[Body]", content: bytes | Raw) -> 
     try:
         return decoder.decode(content)
     except msgspec.ValidationError as error:
-        raise TaskbusError("invalid", str(error)) from None
+        cause = str(error).replace(f"matching regex {NO_NUL!r}", "without the NUL character")
+        raise TaskbusError("invalid", cause) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise TaskbusError("malformed", f"The body is not JSON in UTF-8: {error}") from None
     except RecursionError:

@@ -1,6 +1,9 @@
 """What the holder of an assignment can do with it."""
 
 import sys
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from taskbus.access.tickets import read_ticket
 from taskbus.engine.verbs import assignments as verbs
@@ -11,7 +14,7 @@ from taskbus.model.schemas import schema_fault
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
-from taskbus.service.profiles import ensure_profile
+from taskbus.service.profiles import ensure_profile, is_stale
 from taskbus.service.reviews import review_family
 
 _REMEMBERED_WORKERS = 50_000
@@ -25,23 +28,14 @@ def _ticket(call: Call, assignment_id: str) -> verbs.Ticket:
     return ticket
 
 
-async def _profile_is_current(call: Call, worker_id: str) -> bool:
-    """A result is stored whatever Core says; only new work depends on it."""
-    try:
-        await ensure_profile(call, worker_id)
-    except TaskbusError:
-        return False
-    return True
-
-
-async def _hand_in(call: Call, verb: verbs.Complete) -> verbs.CompletionView:
+async def _hand_in(call: Call, verb: verbs.Complete, part: int = 0) -> verbs.CompletionView:
     """Only Redis knows which schema applies. Guessing the worker's last one mostly saves asking it."""
     worker = (call.principal.workspace, verb.ticket.worker_id)
     schema = _last_schemas.get(worker)
     while True:
         if schema:
             verb.schema_digest, verb.schema_fault = schema.digest, schema_fault(schema.text, verb.result)
-        done = await call.run(verb)
+        done = await call.run(verb, part)
         if done.schema_to_apply is None:
             return done
         if len(_last_schemas) >= _REMEMBERED_WORKERS:
@@ -54,8 +48,14 @@ async def _hand_in(call: Call, verb: verbs.Complete) -> verbs.CompletionView:
 async def complete_assignment(call: Call, assignment_id: str, body: Completion) -> Completed:
     ticket = _ticket(call, assignment_id)
     result = user_json.optional(body.result, "result") or user_json.NOTHING
-    wants_next = body.next and await _profile_is_current(call, ticket.worker_id)
-    done = await _hand_in(call, verbs.Complete(ticket, result.text, result.digest, wants_next))
+    # Core may be down, or may have dropped the worker. The result is stored before it is asked.
+    is_next_put_off = body.next and is_stale(call, ticket.worker_id)
+    verb = verbs.Complete(ticket, result.text, result.digest, body.next and not is_next_put_off)
+    done = await _hand_in(call, verb)
+    if is_next_put_off:
+        with suppress(TaskbusError):
+            await ensure_profile(call, ticket.worker_id)
+            done = await _hand_in(call, replace(verb, next=True, was_next_put_off=True), part=1)
     if done.family_to_review:
         await review_family(Call.by_system(call.backends, call.principal.workspace), done.family_to_review)
     return Completed(

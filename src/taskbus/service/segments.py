@@ -8,7 +8,7 @@ from taskbus.model.names import checked_id, optional_id
 from taskbus.model.tasks import Segment, Task
 from taskbus.service.context import Call
 from taskbus.service.profiles import ensure_profile
-from taskbus.service.task_views import fetch_shed, shown_segment, shown_task
+from taskbus.service.task_views import fetch_shed, note_same_package, shown_segment, shown_task
 
 
 async def _run(call: Call, verb: verbs.SegmentVerb) -> Segment:
@@ -22,7 +22,8 @@ async def get_segment(call: Call, segment_id: str) -> Segment:
 
 
 async def patch_segment(call: Call, segment_id: str, body: SegmentPatch) -> Segment:
-    return await _run(call, verbs.EditSegment(segment_id, edits.segment_edit(body)))
+    edit = await note_same_package(call, edits.segment_edit(body), verbs.ReadSegment(segment_id))
+    return await _run(call, verbs.EditSegment(segment_id, edit))
 
 
 async def preassign_segment(call: Call, segment_id: str, body: Preassignment) -> Segment:

@@ -1,5 +1,7 @@
 """Tasks and segments as users see them, whether their contents are still in Redis or not."""
 
+from taskbus.engine.calls import Verb
+from taskbus.engine.edits import Edit
 from taskbus.engine.records import family_id
 from taskbus.engine.replies import RetiredTask, TaskView
 from taskbus.ledger.task_contents import read_contents, read_task
@@ -45,3 +47,13 @@ async def shown_segment(
         if segment.segment_id == segment_id:
             return segment
     raise TaskbusError("not_found", f"There is no segment '{segment_id}'")
+
+
+async def note_same_package(call: Call, edit: Edit, read: Verb[TaskView | RetiredTask]) -> Edit:
+    """Resending a package is not a change, but for finished work only the ledger can tell."""
+    package = edit.payloads.set.get("workPackage")
+    if package is not None and not isinstance(view := await call.run_aside(read), RetiredTask):
+        await fetch_shed(call, view)
+        families = zip(view.families, view.contents or (), strict=False)
+        edit.same_package = [each for (each, _), contents in families if contents.work_package == package]
+    return edit

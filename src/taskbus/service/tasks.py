@@ -15,7 +15,7 @@ from taskbus.model.user_json import decode_body
 from taskbus.service import bulk
 from taskbus.service.context import Call
 from taskbus.service.profiles import ensure_profile
-from taskbus.service.task_views import shown_task
+from taskbus.service.task_views import note_same_package, shown_task
 
 _DRAFT = msgspec.json.Decoder(TaskDraft)
 # A few milliseconds of Redis's time, so that assignments get through during an import.
@@ -85,7 +85,8 @@ async def patch_task(call: Call, task_id: str, body: TaskPatch) -> Task:
     queue = None
     if body.queue is not msgspec.UNSET:
         queue = DEFAULT_QUEUE if body.queue is None else name_key(body.queue, "queue")
-    verb = verbs.EditTask(task_id, queue, edits.task_change(body), edits.segment_edit(body))
+    edit = await note_same_package(call, edits.segment_edit(body), verbs.ReadTask(task_id))
+    verb = verbs.EditTask(task_id, queue, edits.task_change(body), edit)
     return await shown_task(call, await call.run(verb))
 
 

@@ -1,7 +1,8 @@
 -- Stores a result and frees the worker; with `next`, pushes their next segment in the same step.
 -- Answers with that segment and the family's id if a review is owed. If the result was not checked
 -- against the queue's present schema, does nothing and answers with that schema instead.
--- Request: ticket, result, resultDigest, next, schemaDigest, schemaFault. Refusals: assignment_ended, invalid.
+-- Request: ticket, result, resultDigest, next, wasNextPutOff, schemaDigest, schemaFault.
+-- Refusals: assignment_ended, invalid.
 -- Events: segment.completed, task.completed, segment.assigned, segment.result_refused.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
@@ -51,8 +52,8 @@ local function pushNext(member, wasHeld)
     -- Late work may have been back in its lane, where the push must not find it.
     store.commit()
     lanes.commit()
-    store.touch(member.family)
   end
+  store.touch(member.family)
   local given = assignments.push(workers.find(member.workerId))
   member.nextHold = given and given.hold
   return given
@@ -61,7 +62,9 @@ end
 return function(request)
   local ticket = request.ticket
   local member, isHeld = assignments.find(ticket)
-  if member and isRepeat(member, request) then return answer(member, firstGiven(member)) end
+  if member and isRepeat(member, request) then
+    return answer(member, request.wasNextPutOff and not member.nextHold and pushNext(member, true) or firstGiven(member))
+  end
   if not (isHeld or member and countsLate(member, ticket)) then return refuseButKeep(member, request) end
   local queue = queues.find(member.family.task.queue)
   if queue.schemaDigest and queue.schemaDigest ~= request.schemaDigest then

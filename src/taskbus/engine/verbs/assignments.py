@@ -64,6 +64,7 @@ class Complete(Verb[CompletionView]):
     next: bool
     schema_digest: str | None = None
     schema_fault: str | None = None
+    was_next_put_off: bool = False
 
 
 class ReadForm(Verb[str | None]):

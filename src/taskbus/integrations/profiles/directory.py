@@ -38,9 +38,12 @@ class ProfileDirectory:
         self._core: Core | None = None
         self._quiet_until = 0.0
 
+    def is_fresh(self, worker_id: str) -> bool:
+        return time.monotonic() < self._usable_until.get(worker_id, 0)
+
     async def ensure(self, worker_id: str, credential: Credential) -> None:
         """Returns once Redis has a profile that may be used, or Core has said that there is none."""
-        if time.monotonic() < self._usable_until.get(worker_id, 0):
+        if self.is_fresh(worker_id):
             return
         check = CheckProfile(checked_id(worker_id, "workerId"), self._terms)
         while True:

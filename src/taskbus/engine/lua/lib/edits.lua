@@ -10,8 +10,9 @@ local store = require('lib.store')
 
 local edits = {}
 
-local function checkPackage(family, workPackage)
-  family.packageChanged = workPackage and workPackage ~= payloads.get(family, 'workPackage')
+local function checkPackage(family, workPackage, samePackage)
+  local current = workPackage and payloads.get(family, 'workPackage')
+  family.packageChanged = workPackage and workPackage ~= current and (current or not lists.position(samePackage, family.id))
   for _, member in ipairs(family.packageChanged and family.members or lists.NONE) do
     if member.status == 'assigned' or member.status == 'completed' then
       step.refuse('wrong_status', "`workPackage` cannot change: segment '" .. member.id .. "' is " .. member.status)
@@ -34,7 +35,7 @@ function edits.change(families, edit, onlyMember)
   store.requireReal(families[1].task)
   for _, family in ipairs(families) do
     store.touch(family)
-    checkPackage(family, edit.payloads.set.workPackage)
+    checkPackage(family, edit.payloads.set.workPackage, edit.samePackage)
     step.apply(family, edit.family)
     changeMembers(family, edit, onlyMember)
     if edit.ban then bans.add(family, edit.ban) end

@@ -1,0 +1,1 @@
+"""The desk and the console: static files that use only the public API."""
