@@ -1,0 +1,1 @@
+"""Delivers the ledger's events to other services over HTTP."""
