@@ -1,0 +1,67 @@
+"""A workspace's events, by the page or as they happen."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+from taskbus.engine.verbs.access import Admit
+from taskbus.ledger.events import RecordedEvent, last_position, read_events
+from taskbus.model.base import Position
+from taskbus.model.cursors import read_cursor, write_cursor
+from taskbus.model.errors import TaskbusError, invalid
+from taskbus.model.sinks import EventPage, EventQuery
+from taskbus.service.context import Call
+from taskbus.service.ledger_reads import read_ledger
+
+_STREAM_PAGE = 500
+_POLL_SECONDS = 0.1
+_HEARTBEAT_SECONDS = 10
+
+
+def cursor_after(position: int) -> str:
+    return write_cursor([position]) or ""
+
+
+async def starting_position(call: Call, query: EventQuery, last_event_id: str | None = None) -> int:
+    """`Last-Event-ID` wins, because a browser that reconnects sends its first URL again."""
+    field = "Last-Event-ID" if last_event_id else "cursor"
+    try:
+        given = read_cursor(last_event_id or query.cursor, tuple[Position])
+    except TaskbusError:
+        raise invalid(field, "is not a cursor or stream id that this feed gave") from None
+    last = await read_ledger(call, last_position)
+    if given and given[0] > last:
+        raise invalid(field, "is past the last event; it comes from another workspace or a newer ledger")
+    return given[0] if given else last if query.start == "now" else 0
+
+
+async def page_of_events(call: Call, query: EventQuery) -> EventPage:
+    after = await starting_position(call, query)
+    events, has_more = await call.backends.ledger.run(
+        read_events, call.principal.workspace, after, query.limit
+    )
+    cursor = cursor_after(events[-1].position if events else after)
+    return EventPage([recorded.event for recorded in events], cursor if has_more else None, cursor)
+
+
+async def follow_events(call: Call, after: int) -> AsyncIterator[list[RecordedEvent]]:
+    """Ends when the client leaves, the process stops, the key is revoked or a store fails; the client
+    learns which when it reconnects. An empty list is a sign of life."""
+    backends, has_left = call.backends, asyncio.ensure_future(call.disconnected())
+    spoke_at = time.monotonic()
+    try:
+        while not (has_left.done() or backends.stopping.is_set()):
+            events, has_more = await backends.ledger.run(
+                read_events, call.principal.workspace, after, _STREAM_PAGE
+            )
+            # After the read, so that nothing which happened after a revocation is shown.
+            await call.run_aside(Admit())
+            if events or time.monotonic() - spoke_at > _HEARTBEAT_SECONDS:
+                after, spoke_at = events[-1].position if events else after, time.monotonic()
+                yield events
+            if not has_more:
+                await asyncio.sleep(_POLL_SECONDS)
+    except TaskbusError:
+        return
+    finally:
+        has_left.cancel()
