@@ -1,6 +1,6 @@
 from cyclopts import App, Parameter
 
-from taskbus.cli import keys, serve
+from taskbus.cli import keys, serve, sinks
 
 app = App(
     name="taskbus",
@@ -9,3 +9,4 @@ app = App(
 )
 app.command(serve.serve)
 app.command(keys.app)
+app.command(sinks.app)

@@ -3,15 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from taskbus.duties.relay import relay_in_turn
 from taskbus.duties.retention import retire_tasks
 from taskbus.duties.reviews import finish_reviews
+from taskbus.duties.sinks import deliver_in_turn
 from taskbus.duties.timers import sweep_timers
 from taskbus.duties.turns import Turn
 from taskbus.engine.workspaces import registered_workspaces
 from taskbus.model.errors import TaskbusError
+from taskbus.model.sinks import SinkSettings
 from taskbus.service.context import Backends
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,11 @@ class Duty(NamedTuple):
     idle_seconds: float
 
 
+def _delivery(backends: Backends, sink: SinkSettings, holder: str) -> Duty:
+    turn = Turn(backends.engine, sink.workspace, f"sink:{sink.name}", holder)
+    return Duty(f"sink {sink.name}", partial(deliver_in_turn, backends, sink, turn), 0.5)
+
+
 def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
     relay_turn = Turn(backends.engine, workspace, "relay", holder)
     return [
@@ -34,6 +42,7 @@ def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
         Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025),
         Duty(f"reviews of {workspace}", lambda: finish_reviews(backends, workspace), 0.5),
         Duty(f"retention of {workspace}", lambda: retire_tasks(backends, workspace), 2),
+        *(_delivery(backends, sink, holder) for sink in backends.policy.sinks if sink.workspace == workspace),
     ]
 
 
@@ -52,7 +61,9 @@ async def repeat(duty: Duty) -> None:
 
 
 async def _attend(backends: Backends, workspace: str, holder: str) -> None:
-    await asyncio.gather(*map(repeat, _duties_of(backends, workspace, holder)))
+    async with asyncio.TaskGroup() as group:
+        for duty in _duties_of(backends, workspace, holder):
+            group.create_task(repeat(duty))
 
 
 async def run_duties(backends: Backends, holder: str) -> None:

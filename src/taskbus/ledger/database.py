@@ -77,7 +77,8 @@ def _create(url: URL) -> Engine:
         engine = create_engine(url, connect_args={"timeout": 10}, **options)
         event.listen(engine, "connect", _tune_sqlite)
     else:
-        engine = create_engine(url, pool_pre_ping=True, **options)
+        # A prepared statement keeps a plan made while the tables were small, and later scans them.
+        engine = create_engine(url, pool_pre_ping=True, connect_args={"prepare_threshold": None}, **options)
         event.listen(engine, "connect", _tune_postgresql)
     return engine
 

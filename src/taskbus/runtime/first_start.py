@@ -5,6 +5,7 @@ from taskbus.engine import server_checks
 from taskbus.engine.engine import Engine
 from taskbus.engine.workspaces import fed_ledger, open_workspace, register_workspace, registered_workspaces
 from taskbus.ledger.schema import migrate
+from taskbus.ledger.sink_progress import open_sink
 from taskbus.model.access import DEFAULT_WORKSPACE
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.runtime.data_folder import DataFolder
@@ -54,6 +55,8 @@ async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder)
         if not settings.trust_redis:
             await server_checks.require_durability(engine)
         await _pair_ledger(backends)
+        for sink in backends.policy.sinks:
+            await backends.ledger.run(open_sink, sink)
         for workspace in await registered_workspaces(engine) | {DEFAULT_WORKSPACE}:
             await open_workspace(engine, workspace)
         await register_workspace(engine, DEFAULT_WORKSPACE)

@@ -16,6 +16,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from taskbus.duties.runner import run_duties
+from taskbus.integrations.sinks.settings import read_sinks
 from taskbus.ledger.database import sqlite_url
 from taskbus.model.limits import MIB
 from taskbus.model.profile_source import read_profile_source
@@ -101,6 +102,7 @@ def serve(settings: Settings) -> None:
     configure_logging()
     _allow_many_connections()
     profile_source = read_profile_source(settings.profiles, settings.profile_url, os.environ)
+    sinks = read_sinks(settings.sinks)
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
         stack.enter_context(folder.claimed())
@@ -108,7 +110,7 @@ def serve(settings: Settings) -> None:
         wiring = Wiring(
             settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)),
             settings.database_url or _private_sqlite(folder),
-            Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB)),
+            Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks),
             profile_source,
         )
         key_place = asyncio.run(prepare_stores(wiring, settings, folder))

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     profiles: dict[str, Any] = {}
     processes: int = Field(1, ge=1, le=256)
     admin_key: SecretStr | None = None
+    sinks: list[dict[str, Any]] = Field([], repr=False)
 
     @field_validator("admin_key")
     @classmethod

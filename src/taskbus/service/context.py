@@ -13,12 +13,14 @@ from taskbus.engine.verbs.sweeps import ContinueChore
 from taskbus.integrations.profiles.directory import ProfileDirectory
 from taskbus.ledger.database import Ledger
 from taskbus.model.limits import MIB
+from taskbus.model.sinks import SinkSettings
 
 
 @dataclass(frozen=True)
 class Policy:
     retention_days: float = 30
     most_journal_bytes: int = 256 * MIB
+    sinks: tuple[SinkSettings, ...] = ()
 
 
 @dataclass(frozen=True)

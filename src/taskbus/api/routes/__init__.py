@@ -1,6 +1,18 @@
 """The API's routes, by the section of the OpenAPI document that shows them."""
 
-from taskbus.api.routes import access, health, quality, queues, segments, supervision, tasks, work, workers
+from taskbus.api.routes import (
+    access,
+    events,
+    health,
+    quality,
+    queues,
+    segments,
+    sinks,
+    supervision,
+    tasks,
+    work,
+    workers,
+)
 
 SECTIONS = {
     "Tasks": tasks.ROUTES,
@@ -10,6 +22,7 @@ SECTIONS = {
     "Queues": queues.ROUTES,
     "Supervision": supervision.ROUTES,
     "Quality": quality.ROUTES,
+    "Events and sinks": [*events.ROUTES, *sinks.ROUTES],
     "Access": access.ROUTES,
     "Health": health.ROUTES,
 }
