@@ -1,0 +1,113 @@
+// Shows any JSON value for a person to read: fields, tables, text, links, images and PDFs.
+
+import { h } from "./dom.js";
+import { t } from "./i18n.js";
+import { isObject, own, toText } from "./json.js";
+import { button } from "./widgets.js";
+
+const IMAGE_PATH = /\.(avif|bmp|gif|jpe?g|png|svg|webp)$/i;
+const IMAGE_NAME = /\b(image|imagen|img|photo|foto|picture|scan|escaneo)(e?s)?\b/i;
+const PDF_DATA = /^data:application\/pdf(?:;[\w=.-]+)*;base64,([a-z\d+/\s]*={0,2})$/i;
+const LINK_IN_TEXT = /(\bhttps?:\/\/[^\s<>"]*[^\s<>".,;:!?)'])/i;
+const SHOWN_AT_ONCE = 100;
+const TABLE_COLUMNS = 8;
+
+// A blob lives until it is revoked, and a desk shows thousands of documents a day.
+const blobs = new FinalizationRegistry((url) => URL.revokeObjectURL(url));
+
+/** "invoiceNumber" and "invoice_number" become "Invoice number". */
+export function labelOf(key) {
+  const words = key.replace(/(\p{Ll})(\p{Lu})(?=\p{Ll})/gu, (_, end, start) => `${end} ${start.toLowerCase()}`).replaceAll("_", " ").trim();
+  return words.charAt(0).toUpperCase() + words.slice(1) || "—";
+}
+
+const link = (href, text, attributes) => h("a", { href, target: "_blank", rel: "noopener noreferrer", ...attributes }, text);
+
+const figure = (content, ...actions) => h("figure", null, content, h("figcaption", { class: "row small" }, actions));
+
+function image(src, label) {
+  const name = label || t("package.image");
+  const onerror = () => {
+    frame.replaceWith(h("p", { class: "muted" }, t("package.broken")));
+    zoom.remove();
+  };
+  const frame = h("div", { class: "picture", tabindex: 0, role: "group", "aria-label": name }, h("img", { referrerpolicy: "no-referrer", alt: name, src, onerror }));
+  const zoom = button(t("package.zoom"), () => zoom.setAttribute("aria-pressed", frame.classList.toggle("zoomed")), "small", { "aria-pressed": false });
+  return figure(frame, zoom, !/^data:/i.test(src) && link(src, t("package.open")));
+}
+
+// Browsers show no PDF in a sandboxed frame. Being of another origin is what keeps it from the page.
+const pdf = (src, label) => figure(h("iframe", { referrerpolicy: "no-referrer", title: label || "PDF", src }), link(src, t("package.open")));
+
+function embeddedPdf(base64, label) {
+  let bytes;
+  try {
+    bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  } catch {
+    return null;
+  }
+  // The type is fixed here, so whatever the bytes are, they are never read as a page.
+  const url = URL.createObjectURL(new Blob([bytes], { type: "application/pdf" }));
+  const element = pdf(url, label);
+  blobs.register(element, url);
+  return element;
+}
+
+function attachment(text, label) {
+  if (/^data:image\//i.test(text)) return image(text, label);
+  const base64 = PDF_DATA.exec(text)?.[1];
+  if (base64) return embeddedPdf(base64, label);
+  if (/^(mailto|tel):\S+$/i.test(text)) return link(text, text);
+  const url = /^https?:\/\/\S+$/i.test(text) && URL.parse(text);
+  if (!url) return null;
+  if (/\.pdf$/i.test(url.pathname)) return pdf(url.href, label);
+  if (IMAGE_PATH.test(url.pathname) || IMAGE_NAME.test(label)) return image(url.href, label);
+  return /\bpdf\b/i.test(label) ? pdf(url.href, label) : link(url.href, text);
+}
+
+const prose = (text) => h("span", { class: "text", dir: "auto" }, text.split(LINK_IN_TEXT).map((part, index) => (index % 2 ? link(part, part) : part)));
+
+/** Fills `parent` a page at a time, so that a huge package opens at once. */
+function paged(parent, items, show, wrap = (element) => element) {
+  const more = button("", showPage, "small");
+  let shown = 0;
+  function showPage() {
+    parent.append(...items.slice(shown, (shown += SHOWN_AT_ONCE)).map(show));
+    more.textContent = t("package.more", { count: Math.min(items.length - shown, SHOWN_AT_ONCE) });
+    more.hidden = shown >= items.length;
+  }
+  showPage();
+  return [wrap(parent), !more.hidden && more];
+}
+
+const isPlain = (value) => !isObject(value) && !Array.isArray(value);
+
+function list(items, label) {
+  const isFlat = items.every((item) => isObject(item) && Object.values(item).every(isPlain));
+  const columns = isFlat ? [...new Set(items.flatMap(Object.keys))] : [];
+  if (!columns.length || columns.length > TABLE_COLUMNS) return paged(h("ul"), items, (item) => h("li", null, view(item, label)));
+  const head = h("thead", null, h("tr", null, columns.map((key) => h("th", { scope: "col" }, labelOf(key)))));
+  const row = (item) => h("tr", null, columns.map((key) => h("td", null, view(own(item, key), labelOf(key)))));
+  return paged(h("tbody"), items, row, (body) => h("div", { class: "table-scroll", tabindex: 0 }, h("table", { class: "table" }, head, body)));
+}
+
+const isEmpty = (value) => value == null || value === "" || (!isPlain(value) && Object.keys(value).length === 0);
+
+function view(value, label) {
+  if (isEmpty(value)) return h("span", { class: "muted" }, "—");
+  if (Array.isArray(value)) return list(value, label);
+  if (isObject(value)) {
+    const pair = ([key, inner]) => h("div", null, h("dt", null, labelOf(key)), h("dd", null, view(inner, labelOf(key))));
+    return paged(h("dl", { class: "pairs" }), Object.entries(value), pair);
+  }
+  if (typeof value === "boolean") return value ? t("ui.yes") : t("ui.no");
+  return (typeof value === "string" && attachment(value.trim(), label)) || prose(toText(value));
+}
+
+export const packageView = (value) => h("div", { class: "package" }, view(value, ""));
+
+/** A summary on one line, as text. */
+export function summaryText(value) {
+  if (isEmpty(value)) return "";
+  return isPlain(value) ? toText(value) : Object.values(value).map(summaryText).filter(Boolean).join(" · ");
+}
