@@ -1,12 +1,22 @@
+import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
+from devtools.service import running_service
+from tests.support.bus import Bus
 from tests.support.problems import assert_problem
 
 
 def keyed(caller, path, body=None, key="once"):
     return caller.http.post(path, json=body, headers={"Idempotency-Key": key})
+
+
+def posts(service):
+    paths = httpx.get(f"{service.url}/openapi.json").json()["paths"]
+    return {path: operations["post"] for path, operations in paths.items() if "post" in operations}
 
 
 def test_create_is_idempotent_until_delete(bus):
@@ -36,8 +46,18 @@ def test_a_repeated_completion_gives_the_first_next_while_it_is_held(bus):
     assert (bus.segment("x")["result"], bus.segment("z")["status"]) == ({"a": 1, "b": 2}, "queued")
 
 
-def test_every_post_on_work_honours_the_key(bus):
-    tried = set()
+@pytest.fixture
+def bus_with_a_sink(folder):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        config = folder / "sinks.toml"
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        config.write_text(f'[[sinks]]\nname = "web"\nurl = "{url}"\nevents = ["task.overdue"]\n')
+        with running_service(folder / "data", config=config) as service:
+            yield Bus(service, "default", service.key)
+
+
+def test_every_post_honours_the_key(bus_with_a_sink):
+    bus, tried = bus_with_a_sink, set()
 
     def twice(template, identifier=None, body=None):
         tried.add(template)
@@ -68,13 +88,23 @@ def test_every_post_on_work_honours_the_key(bus):
     twice("/assignments/{}/complete", bus.next("a")["assignmentId"], {"next": True})
     twice("/segments/{}/clones", "t", {"count": 1})
     twice("/tasks/{}/cancel", "t")
+    bus.task("split", roles=["*"], priority=1, clones={"count": 1})
+    for worker_id in "ab":
+        bus.complete(bus.next(worker_id), worker_id)
+    twice("/segments/{}/resolve", "split", {"result": "a"})
+    twice("/workers/{}/reset-accuracy", "a")
+    bus.task("batched", batchId="b")
+    operation = twice("/operations", body={"action": "cancel", "batchId": "b"})
+    twice("/operations/{}/stop", operation["operationId"])
+    twice("/sinks/{}/replay", "web")
+    twice("/sinks/{}/discard", "web", {"all": True})
+
+    assert tried == {re.sub(r"{\w+}", "{}", path).removeprefix("/v1") for path in posts(bus.service)}
 
 
 def test_every_post_documents_the_key(service):
-    paths = httpx.get(f"{service.url}/openapi.json").json()["paths"]
-    for path, operations in paths.items():
-        if "post" in operations:
-            assert "Idempotency-Key" in [field["name"] for field in operations["post"]["parameters"]], path
+    for path, operation in posts(service).items():
+        assert "Idempotency-Key" in [field["name"] for field in operation["parameters"]], path
 
 
 def test_the_key_is_per_caller_and_lasts_a_day(bus):

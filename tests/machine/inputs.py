@@ -32,6 +32,13 @@ thresholds = one_of(0, 0.5, -1, 2, None)
 priorities = one_of(0, 1, -1, 1000, -1000)
 ban_lists = st.lists(worker_ids, min_size=1, max_size=2, unique=True)
 payloads = one_of({"page": 1}, {"page": 2}, [], None)
+results = one_of(
+    {"total": 1, "name": "a"},
+    {"total": 2, "name": "a"},
+    {"total": 1.0, "name": " b"},
+    {"total": 1, "name": "b"},
+    {"total": 2},
+)
 
 _queue_fields = {
     "priority": priorities,
@@ -59,7 +66,8 @@ profile_patches = some_of(
 )
 
 clones = joined(
-    st.fixed_dictionaries({"count": one_of(1, 2)}), some_of({"roles": roles, "scoreAbove": thresholds}, 2)
+    st.fixed_dictionaries({"count": one_of(1, 2)}, optional={"tieBreakers": one_of(1, 2)}),
+    some_of({"roles": roles, "scoreAbove": thresholds}, 2),
 )
 _shared_fields = {
     "workerBanList": ban_lists | st.none(),
@@ -70,7 +78,11 @@ _shared_fields = {
     "summary": payloads,
 }
 _task_fields = {"priority": priorities, "queue": queue_names, "notBefore": one_of(FUTURE, PAST, None)}
-_segment_fields = _shared_fields | {"clones": clones, "preassignTo": worker_ids}
+_segment_fields = _shared_fields | {
+    "clones": clones,
+    "preassignTo": worker_ids,
+    "expected": one_of({"total": 1}, {"name": "b"}),
+}
 _segments = st.lists(
     some_of(_segment_fields | {"segmentId": one_of("s1", "s2", "t1")}, 2), min_size=1, max_size=3
 )

@@ -13,6 +13,7 @@ from tests.machine.model import Model
 from tests.machine.picks import picked, when
 from tests.machine.things import FINISHED, HELD, PAST, Refused
 from tests.machine.twin import Twin
+from tests.machine.verdicts import plain
 from tests.support.bus import fresh_workspace
 
 SOON = timedelta(milliseconds=40)
@@ -177,21 +178,25 @@ class Machine(RuleBasedStateMachine):
             self.twin.check_explanation(worker_id, segment, scheme)
 
     @when(picks.lasting_holds)
-    @rule(hold=picked(picks.lasting_holds), wants_next=st.booleans(), times=st.integers(1, 2))
-    def complete(self, hold, wants_next, times):
+    @rule(
+        hold=picked(picks.lasting_holds),
+        result=inputs.results,
+        wants_next=st.booleans(),
+        times=st.integers(1, 2),
+    )
+    def complete(self, hold, result, wants_next, times):
         for _ in range(times):
-            self.twin.complete(hold, {"answer": hold.segment.family.id}, wants_next)
+            self.twin.complete(hold, result, wants_next)
 
     @when(picks.late_holds)
-    @rule(hold=picked(picks.late_holds), wants_next=st.booleans())
-    def complete_late(self, hold, wants_next):
-        self.complete(hold, wants_next, 1)
+    @rule(hold=picked(picks.late_holds), result=inputs.results, wants_next=st.booleans())
+    def complete_late(self, hold, result, wants_next):
+        self.twin.complete(hold, result, wants_next)
 
     @when(picks.ended_holds)
     @rule(hold=picked(picks.ended_holds), wants_next=st.booleans())
     def complete_after_the_end(self, hold, wants_next):
-        self.complete(hold, wants_next, 1)
-        # Results that count are equal within a family, so that none is disputed.
+        self.twin.complete(hold, hold.segment.result or {"total": 1}, wants_next)
         self.twin.complete(hold, {"answer": "second thoughts"}, wants_next)
 
     @when(lambda model: model.holds)
@@ -229,7 +234,7 @@ class Machine(RuleBasedStateMachine):
         self.run_out([hold.segment])
         if asker:
             self.twin.push(asker)
-        self.complete(hold, wants_next, 1)
+        self.twin.complete(hold, {"total": 1}, wants_next)
 
     @when(picks.early_tasks)
     @rule(task_id=picked(picks.early_tasks))
@@ -251,23 +256,54 @@ class Machine(RuleBasedStateMachine):
         self.model.reached["shed"] += any(task.status in FINISHED for task in self.model.tasks.values())
 
     @when(lambda model: model.tasks)
-    @rule(task_id=picked(lambda model: model.tasks), then_relay=st.booleans())
-    def work_through(self, task_id, then_relay):
+    @rule(task_id=picked(lambda model: model.tasks), then_relay=st.booleans(), data=st.data())
+    def work_through(self, task_id, then_relay, data):
         """A whole task seldom completes by chance."""
         for segment in self.model.tasks[task_id].segments:
             for worker_id in self.model.workers:
                 if segment.status != "completed":
                     self.twin.claim(worker_id, segment.id)
                 if segment.hold:
-                    self.complete(segment.hold, False, 1)
+                    self.twin.complete(segment.hold, data.draw(inputs.results), False)
         if then_relay:
             self.relay()
 
-    @when(picks.completed_segments)
-    @rule(segment_id=picked(picks.completed_segments), clones=inputs.clones)
-    def reopen(self, segment_id, clones):
+    @when(lambda model: len(model.segments) < 40)
+    @rule(task_id=picks.free_task_ids, clones=inputs.clones, data=st.data())
+    def key_twice(self, task_id, clones, data):
+        self.create(task_id, {"roles": ["*"], "clones": clones})
+        if task_id in self.model.tasks:
+            self.answer_all(self.model.tasks[task_id].families[0], data)
+
+    def answer_all(self, family, data):
+        """Gives every member, tie-breakers too, to whoever may have it, whatever their profile and load."""
+        for segment in family.members:
+            for worker_id in self.model.workers:
+                if segment.status == "queued":
+                    self.preassign(segment.id, worker_id, {"preempt": True})
+            if segment.status == "preassigned":
+                self.twin.claim(segment.worker_id, segment.id)
+            if segment.hold:
+                self.twin.complete(segment.hold, data.draw(inputs.results), False)
+
+    @when(picks.decided_segments)
+    @rule(segment_id=picked(picks.decided_segments, picks.any_segment), result=inputs.results)
+    def resolve(self, segment_id, result):
+        result = plain(result)
+        path = f"/segments/{segment_id}/resolve"
+        self.call("POST", path, {"result": result}, self.model.resolve, segment_id, result)
+
+    @rule(worker_id=picks.known_workers)
+    def reset_accuracy(self, worker_id):
+        self.call("POST", f"/workers/{worker_id}/reset-accuracy", None, self.model.reset_accuracy, worker_id)
+
+    @when(picks.reopenable_segments)
+    @rule(segment_id=picked(picks.reopenable_segments), clones=inputs.clones, data=st.data())
+    def reopen(self, segment_id, clones, data):
         self.clone(segment_id, clones)
         self.model.reached["reopened"] += 1
+        if data.draw(st.booleans()):
+            self.answer_all(self.model.segments[segment_id].family, data)
 
     @invariant()
     def service_and_model_agree(self):

@@ -17,6 +17,7 @@ from tests.machine.things import (
     fold,
     folded,
 )
+from tests.machine.verdicts import grade, majority
 
 
 def found(things, name):
@@ -45,13 +46,14 @@ def _drafted(draft):
             set(fields.get("workerBanList") or ()),
             fields.get("summary"),
             fields.get("workPackage"),
+            fields.get("expected"),
         )
         family.add(folded(fields["roles"]), fields.get("scoreAbove")).meant_for = fields.get("preassignTo")
         family.add_clones(fields.get("clones") or {"count": 0})
         task.families.append(family)
     task.content = (
         (task.queue, task.priority, draft.get("notBefore")),
-        [(family.branch, set(family.bans), family.summary, family.package) for family in task.families],
+        [(f.branch, set(f.bans), f.summary, f.package, f.expected, f.tie_breakers) for f in task.families],
         [(segment.id, segment.roles, segment.score_above, segment.meant_for) for segment in task.segments],
     )
     return task
@@ -114,6 +116,7 @@ class Model(Rules):
 
     def put_worker(self, worker_id, profile):
         self.workers[worker_id] = WORKER_DEFAULTS
+        self.answers.setdefault(worker_id, [])
         self.patch_worker(worker_id, profile)
 
     def patch_worker(self, worker_id, patch):
@@ -124,7 +127,10 @@ class Model(Rules):
     def delete_worker(self, worker_id):
         found(self.workers, worker_id)
         self._vacate(worker_id)
-        del self.workers[worker_id]
+        del self.workers[worker_id], self.answers[worker_id]
+
+    def reset_accuracy(self, worker_id):
+        found(self.answers, worker_id).clear()
 
     def create(self, draft):
         """Gives the HTTP status."""
@@ -284,9 +290,33 @@ class Model(Rules):
             self.reached["late work"] += 1
         self._move(segment, "completed", worker_id)
         segment.result, hold.is_completed = result, True
+        self.answers[worker_id].append(segment)
         given = self.push(worker_id) if wants_next else None
         hold.next_given = given and given[0]
+        self._review(segment.family)
         return given
+
+    def _review(self, family):
+        members = family.members
+        if len(members) > 1 and all(member.status == "completed" for member in members):
+            family.final_result = majority([member.result for member in members])
+            if family.final_result is None and family.tie_breakers:
+                family.tie_breakers -= 1
+                self._put_back(family.add(members[-1].roles, members[-1].score_above))
+            else:
+                family.decision = "disputed" if family.final_result is None else "agreed"
+            self.reached[family.decision or "tie-breaker"] += 1
+        grade(family)
+
+    def resolve(self, segment_id, result):
+        family = found(self.segments, segment_id).family
+        if (family.decision, family.final_result) == ("resolved", result):
+            return
+        if family.decision != "disputed":
+            raise Refused("wrong_status")
+        self.reached["resolved"] += 1
+        family.decision, family.final_result = "resolved", result
+        grade(family)
 
     def held(self, hold):
         if not hold.lasts:

@@ -37,8 +37,12 @@ def timed_segments(model):
     return [segment for segment in model.segments.values() if segment.has_deadline]
 
 
-def completed_segments(model):
-    return [s.id for task in model.tasks.values() if task.status == "completed" for s in task.segments]
+def reopenable_segments(model):
+    return [s.id for s in model.segments.values() if s.family.decision or s.family.task.status == "completed"]
+
+
+def decided_segments(model):
+    return [segment.id for segment in model.segments.values() if segment.family.decision]
 
 
 def early_tasks(model):

@@ -13,9 +13,8 @@ from taskbus.engine.verbs.relay import Retire
 from tests.support.bus import fresh_workspace, with_engine
 
 DERIVED = [name for name, shape in SHAPES.items() if shape.is_derived]
-SCORED = [
-    name for name in DERIVED if SHAPES[name].kind == "zset" and name not in ("reserved", "waiterDeadlines")
-]
+UNSCORED = ("reserved", "waiterDeadlines", "reviews")
+SCORED = [name for name in DERIVED if SHAPES[name].kind == "zset" and name not in UNSCORED]
 
 
 def audit(bus):
@@ -41,6 +40,16 @@ def filled(service):
         bus.worker("bob")
         bus.task("over")
         bus.complete(bus.next("ann"), {"total": 1})
+        bus.task("split", clones={"count": 1})
+        for worker_id in ("ann", "bob"):
+            bus.complete(bus.next(worker_id), worker_id)
+        # With no duties, nobody grades against an `expected` that came after the answer.
+        bus.patch("/tasks/over", {"expected": {"total": 1}})
+        bus.put("/queues/tested", {"checkEvery": 1, "resultSchema": {"type": "object"}})
+        bus.put("/checks/known", {"queue": "tested", "expected": {}})
+        bus.worker("novice", roles=["tested"])
+        bus.task("real", queue="tested", roles=["tested"])
+        assert bus.next("novice")["taskId"] == "known"
         bus.task("held", workPackage={"page": 1})
         bus.task("listed", segments=[{}, {"summary": "own"}], clones={"count": 2}, workPackage=[1])
         bus.next("ann")
@@ -141,6 +150,8 @@ def test_keys_that_nothing_explains_are_found(sound):
     [
         ({"status": "queued"}, "`status` 'queued', but its segments make that 'in_progress'"),
         ({"queued": 4}, "`queued` 4, but its segments make that 0"),
+        ({"disputed": 1}, "`disputed` 1, but its segments make that None"),
+        ({"pending": 1}, "`pending` 1, but its segments make that None"),
         ({"finished_at": 1}, "time of finishing"),
         ({"queue": "gone"}, "which does not exist"),
     ],
@@ -162,6 +173,37 @@ def test_a_holder_who_may_not_hold_is_found(sound):
     assert_found(sound, "Segment 'held'", "banned")
     assert_found(sound, "Segment 'held'", "another member of its family")
     assert_found(sound, "Segment 'reserved'", "not an active worker")
+
+
+@pytest.mark.parametrize(
+    ("family_id", "decision", "words"),
+    [
+        ("split", None, "but no decision"),
+        ("split", "pending", "no review is owed"),
+        ("held", "agreed", "no whole set of answers"),
+    ],
+)
+def test_a_decision_at_odds_with_the_answers_is_found(sound, family_id, decision, words):
+    key = sound.redis_key("families")
+    family = msgspec.msgpack.decode(sound.redis.hget(key, family_id), type=StoredFamily)
+    family.shared.decision = decision
+    sound.redis.hset(key, family_id, msgspec.msgpack.encode(family))
+    assert_found(sound, family_id, words)
+
+
+@pytest.mark.parametrize("field", ["result", "agreement"])
+def test_a_dispute_that_lost_its_evidence_is_found(sound, field):
+    sound.redis.hdel(sound.redis_key("taskHash", "split"), field)
+    assert_found(sound, "TaskHash:split", f"lacks {field!r}")
+
+
+def test_remains_of_checks_are_found(sound):
+    sound.redis.hdel(sound.redis_key("checks"), f"known{keys.SEPARATOR}payloads")
+    sound.redis.hdel(sound.redis_key("queues"), "tested")
+    sound.redis.hdel(sound.redis_key("workers"), "novice")
+    assert_found(sound, "Check 'known'", "lacks")
+    assert_found(sound, "Check 'known'", "which does not exist")
+    assert_found(sound, "seen-checks:novice", "not a worker")
 
 
 def test_shed_and_retired_tasks_are_sound(backstage):

@@ -23,6 +23,11 @@ DEEP_STATES = {
     "excluded by a ban",
     "excluded by a clone",
     "several lanes",
+    "agreed",
+    "tie-breaker",
+    "disputed",
+    "resolved",
+    "reopened",
 }
 
 

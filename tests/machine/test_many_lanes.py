@@ -82,7 +82,7 @@ def test_order_across_hundreds_of_lanes_is_that_of_a_scan(backstage, seed):
                     if chance.random() < 0.4:
                         twin.end(segment.hold, "release", {"ban": True}, model.release, True)
                     else:
-                        twin.complete(segment.hold, "done", chance.random() < 0.5)
+                        twin.complete(segment.hold, {"total": 1}, chance.random() < 0.5)
             name, patch = chance.choice(list(QUEUES)), {"priority": chance.choice([-5, 3, 1000])}
             twin.call("PATCH", f"/queues/{name}", patch, model.patch_queue, name, patch)
             assert backstage.audit(bus) == []

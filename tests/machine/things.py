@@ -52,6 +52,8 @@ class Task:
         for status in ("cancelled", "failed"):
             if status in statuses:
                 return status
+        if any(family.decision == "disputed" for family in self.families):
+            return "disputed"
         if statuses == {"completed"}:
             return "completed"
         return "in_progress" if statuses & {"assigned", "completed"} else "queued"
@@ -65,7 +67,11 @@ class Family:
     bans: set
     summary: object
     package: object
+    expected: object = None
     arrival: int = 0
+    tie_breakers: int = 0
+    decision: str | None = None
+    final_result: object = None
     members: list = field(default_factory=list, repr=False)
 
     def add(self, roles, score_above):
@@ -75,6 +81,8 @@ class Family:
 
     def add_clones(self, clones):
         original = self.members[0]
+        self.tie_breakers = clones.get("tieBreakers", self.tie_breakers)
+        self.decision = self.final_result = None
         roles = folded(clones.get("roles", original.roles))
         return [
             self.add(roles, clones.get("scoreAbove", original.score_above)) for _ in range(clones["count"])
@@ -102,6 +110,7 @@ class Segment(Brief):
     since: int = 0
     attempts: int = 0
     result: object = None
+    correct: bool | None = None
     meant_for: str | None = None
     has_deadline: bool = False
     hold: "Hold | None" = field(default=None, repr=False)
@@ -134,6 +143,7 @@ class Rules:
         self.queues = {"default": dict(QUEUE_DEFAULTS)}
         self.workers = {}
         self.tasks = {}
+        self.answers = {}  # by worker: the segments that their accuracy rests on, once graded
 
     @property
     def segments(self):

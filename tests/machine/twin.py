@@ -4,7 +4,10 @@ import time
 from collections import Counter
 from datetime import datetime
 
+from pytest import approx
+
 from tests.machine.things import QUEUE_DEFAULTS, Refused, fold, folded
+from tests.machine.verdicts import measure, plain
 
 CLOCK_SLACK_SECONDS = 0.002
 
@@ -122,7 +125,13 @@ class Twin:
                 "summary": family.summary,
                 "workPackage": family.package,
                 "result": segment.result,
+                "expected": family.expected,
+                "decision": family.decision,
+                "correct": segment.correct,
             }
+            if segment.id == family.id:
+                final = family.final_result if len(family.members) > 1 else segment.result
+                assert plain(actual["finalResult"]) == plain(final)
             assert {name: actual.get(name) for name in wanted} == wanted
             assert (folded(actual["roles"]), fold(actual["branch"])) == (segment.roles, family.branch)
             assert sorted(actual["workerBanList"]) == sorted(family.bans)
@@ -137,6 +146,8 @@ class Twin:
             assert [one["assignmentId"] for one in worker["assignments"]] == [
                 s.hold.assignment_id for s in held
             ]
+            accuracy, sample_size = measure(self.model.answers[worker_id])
+            assert (worker["accuracy"], worker["sampleSize"]) == (approx(accuracy, abs=0.051), sample_size)
             assert _ids(worker["preassigned"]) == [s.id for s in self.model.owned(worker_id, "preassigned")]
 
     def check_queues(self):

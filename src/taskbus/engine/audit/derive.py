@@ -12,6 +12,11 @@ from taskbus.engine.records import ROLE_SEPARATOR, MemberRow, QueueRecord, Store
 from taskbus.model.times import from_millis
 
 _PAYLOADS = ("workPackage", "summary", "expected")
+_VERDICT_FIELDS = {
+    "disputed": ("agreement",),
+    "agreed": ("agreement", "finalResult"),
+    "resolved": ("agreement", "finalResult"),
+}
 _MOST_DOORS = 256
 _EVERY_BRANCH = "\x01"
 
@@ -44,7 +49,7 @@ def _slots(worker: WorkerRecord) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _task_hash(
-    own_payloads: tuple[str, ...], holder: str | None, has_result: bool, may_be_shed: bool
+    own_payloads: tuple[str, ...], holder: str | None, outcomes: tuple[str, ...], may_be_shed: bool
 ) -> Entries:
     """Shared between segments, since a million of them have only a few forms."""
     entries: Entries = dict.fromkeys(own_payloads, Wanted.OPTIONAL)
@@ -52,8 +57,7 @@ def _task_hash(
         entries["workerId"] = holder
     if holder is not None or "workPackage" in own_payloads:
         entries["workPackage"] = Wanted.PRESENT
-    if has_result:
-        entries["result"] = Wanted.PRESENT
+    entries.update(dict.fromkeys(outcomes, Wanted.PRESENT))
     return dict.fromkeys(entries, Wanted.OPTIONAL) if may_be_shed else entries
 
 
@@ -69,7 +73,7 @@ class Derivation:
     def add_task(self, task: WholeTask) -> None:
         expected, row = self._expected, task.row
         for status in STATUSES:
-            if count := getattr(row, status):
+            if (count := getattr(row, status)) and not row.check:
                 self._counts["counts", row.queue, status] += count
         if task.is_unfinished():
             waiting_since = max(row.uid // 1000, row.not_before or 0) if row.queued else math.inf
@@ -83,6 +87,8 @@ class Derivation:
             expected("inherited", task.id).update(dict.fromkeys(_PAYLOADS, Wanted.OPTIONAL))
         for family_id, family in task.families.items():
             expected("families")[family_id] = Wanted.PRESENT
+            if family.shared.review is not None:
+                expected("reviews")[family_id] = Wanted.PRESENT
             self._add_to_lanes(task, family_id, family)
             self._add_payloads(task, family_id, family)
             for member_id, member in members_of(family_id, family):
@@ -93,14 +99,16 @@ class Derivation:
         if is_listed:
             self._expected("familyLists")[task_id] = Wanted.PRESENT
 
+    def add_check(self, check_id: str, queue: str) -> None:
+        self._expected("pool", queue)[check_id] = True
+
     def add_worker(self, worker: WorkerRecord, turn: int | None) -> None:
         """`turn` is their place among those who wait for work, if they do."""
         self._expected("workerIds")[worker.worker_id] = 0
+        score = worker.accuracy if worker.is_measured else worker.score
         for slot in _slots(worker):
             if worker.active:
-                self._expected("staff", slot)[worker.worker_id] = (
-                    -math.inf if worker.score is None else worker.score
-                )
+                self._expected("staff", slot)[worker.worker_id] = -math.inf if score is None else score
             if turn is not None:
                 self._expected("waiting", slot)[worker.worker_id] = turn
         if turn is not None:
@@ -109,6 +117,9 @@ class Derivation:
     def finish(self, queues: dict[str, QueueRecord], hold_orders: dict[str, list[str]]) -> Expected:
         for (name, suffix, entry), count in self._counts.items():
             self._expected(name, suffix)[entry] = str(count)
+        for key, queue in queues.items():
+            if queue.schema_digest:
+                self._expected("schemas")[key] = Wanted.PRESENT
         for routing, place in self._first_places.items():
             self._open_lane(routing, place, queues.get(routing.queue))
         for worker_id, holds in self._holds.items():
@@ -138,14 +149,20 @@ class Derivation:
         inherits = family.shared.inherits or ()
         # Only the ledger knows whether it has taken over a finished family's payloads yet.
         may_be_shed = all(member.status in ("completed", "cancelled") for member in family.members)
+        if family.shared.decision in ("pending", "disputed") and task.row.finished_at is None:
+            may_be_shed = False
         if "workPackage" in inherits and not may_be_shed:
             self._expected("inherited", task.id)["workPackage"] = Wanted.PRESENT
         own = tuple(field for field in _PAYLOADS if field not in inherits)
+        if len(family.members) > 1:
+            own += ("agreement",)  # It stays while a tie-breaker is out.
+        verdict = _VERDICT_FIELDS.get(family.shared.decision or "", ())
         for member_id, member in members_of(family_id, family):
+            result = ("result",) if member.status == "completed" else ()
             self._expected.keys["taskHash"][member_id] = _task_hash(
                 own if member_id == family_id else (),
                 member.worker_id if member.status == "assigned" else None,
-                member.status == "completed",
+                result + verdict if member_id == family_id else result,
                 may_be_shed,
             )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
 from taskbus.engine.records import MemberRow, QueueRecord, StoredFamily, TaskRow, WorkerRecord, segment_id
-from taskbus.model.statuses import SegmentStatus
+from taskbus.model.statuses import Decision, SegmentStatus
 
 STATUSES: tuple[SegmentStatus, ...] = get_args(SegmentStatus)
 HELD = ("preassigned", "assigned")
@@ -25,22 +25,27 @@ def members_of(family_id: str, family: StoredFamily) -> Iterator[tuple[str, Memb
     return ((segment_id(family_id, position), member) for position, member in enumerate(family.members))
 
 
-def _status(counts: Counter[SegmentStatus]) -> str:
+def _status(counts: Counter[SegmentStatus], decisions: Counter[Decision | None]) -> str:
     if counts["cancelled"]:
         return "cancelled"
     if counts["failed"]:
         return "failed"
-    if counts["completed"] == counts.total():
+    if decisions["disputed"]:
+        return "disputed"
+    if counts["completed"] == counts.total() and not decisions["pending"]:
         return "completed"
     return "in_progress" if counts["assigned"] or counts["completed"] else "queued"
 
 
 def _task_faults(task: WholeTask, queues: dict[str, QueueRecord]) -> Iterator[str]:
     counts = Counter(member.status for family in task.families.values() for member in family.members)
+    decisions = Counter(family.shared.decision for family in task.families.values())
     implied: dict[str, object] = {
         **{str(status): counts[status] for status in STATUSES},
         "segments": counts.total(),
-        "status": _status(counts),
+        "status": _status(counts, decisions),
+        "pending": decisions["pending"] or None,
+        "disputed": decisions["disputed"] or None,
         "ban_weight": sum(family.shared.ban_weight or 0 for family in task.families.values()) or None,
     }
     for field, value in implied.items():
@@ -50,10 +55,23 @@ def _task_faults(task: WholeTask, queues: dict[str, QueueRecord]) -> Iterator[st
         yield f"is {task.row.status}, but its time of finishing is {task.row.finished_at}"
     if task.is_unfinished() and task.row.queue not in queues:
         yield f"is unfinished in queue {task.row.queue!r}, which does not exist"
+    if task.row.check and counts["assigned"] + counts["completed"] + counts["cancelled"] != 1:
+        yield "is a copy of a check, but has outlived its one hold"
     if counts["scheduled"] and task.row.not_before is None:
         yield "has scheduled segments but no `notBefore`"
     if counts["scheduled"] and (task.row.wake_at is None or task.row.wake_at > (task.row.not_before or 0)):
         yield "has scheduled segments, but will not wake by its `notBefore`"
+
+
+def _family_faults(family: StoredFamily) -> Iterator[str]:
+    decision = family.shared.decision
+    is_answered = len(family.members) > 1 and all(member.status == "completed" for member in family.members)
+    if is_answered and decision is None:
+        yield "has all its family's answers, but no decision"
+    if decision and not is_answered:
+        yield f"is {decision}, but has no whole set of answers to compare"
+    if decision == "pending" and family.shared.review is None:
+        yield "waits for a verdict, but no review is owed"
 
 
 def _member_faults(
@@ -66,6 +84,8 @@ def _member_faults(
         yield "is assigned without a whole lease"
     if status not in HELD and member.deadline is not None:
         yield f"is {status}, but has a deadline"
+    if status != "completed" and member.correct is not None:
+        yield f"is {status}, but has been graded"
     if worker_id is not None and sum(other.worker_id == worker_id for other in family.members) > 1:
         yield f"is with {worker_id!r}, who has another member of its family"
     if worker_id is not None and status in HELD:
@@ -83,6 +103,8 @@ def record_faults(
     for family_id, family in task.families.items():
         if (owner := family.shared.task_id or family_id) != task.id:
             yield f"Segment {family_id!r} names task {owner!r}, but belongs to {task.id!r}"
+        for fault in _family_faults(family):
+            yield f"Segment {family_id!r} {fault}"
         for member_id, member in members_of(family_id, family):
             for fault in _member_faults(member, family, workers):
                 yield f"Segment {member_id!r} {fault}"

@@ -11,6 +11,7 @@ class Shape(NamedTuple):
     kind: Kind
     is_derived: bool = True  # otherwise nothing implies its entries, and only its kind is checked
     is_packed: bool = False  # its values are MessagePack
+    is_personal: bool = False  # it ends with the id of a worker, and goes when they are deleted
 
 
 SHAPES = {
@@ -20,6 +21,10 @@ SHAPES = {
     "meta": Shape("hash", is_derived=False),
     "accessKeys": Shape("hash", is_derived=False),
     "queues": Shape("hash", is_derived=False),
+    "schemas": Shape("hash"),
+    "checks": Shape("hash", is_derived=False),
+    "seenChecks": Shape("set", is_derived=False, is_personal=True),
+    "pushes": Shape("hash", is_derived=False, is_personal=True),
     "workers": Shape("hash", is_derived=False),
     "tasks": Shape("hash", is_derived=False),
     "families": Shape("hash"),
@@ -42,6 +47,8 @@ SHAPES = {
     "heads": Shape("zset"),
     "door": Shape("zset"),
     "doors": Shape("set"),
+    "pool": Shape("set"),
+    "reviews": Shape("zset"),
     "leases": Shape("zset"),
     "schedules": Shape("zset"),
     "chores": Shape("set", is_derived=False),

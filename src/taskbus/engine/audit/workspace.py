@@ -19,6 +19,7 @@ from taskbus.engine.records import QueueRecord, Record, StoredFamily, TaskRow, W
 from taskbus.model.queues import DEFAULT_QUEUE
 
 _SHOWN_CHARACTERS = 120
+_CHECK_PAYLOADS = keys.SEPARATOR + "payloads"
 _read_ids = Decoder(list[str]).decode
 _read_family = Decoder(StoredFamily).decode
 _read_live_task = Decoder(TaskRow).decode
@@ -27,6 +28,10 @@ _read_row = Decoder(list[Any]).decode
 
 class _Waiter(Record):
     turn: int
+
+
+class _PoolEntry(Record):
+    queue: str | None = None  # a check has one, and the entry with its payloads does not
 
 
 class _RetiredTask(NamedTuple):
@@ -48,13 +53,15 @@ class _Audit:
         self.findings = Findings()
         self._reader = Reader(engine, workspace, self.findings)
         self._prefix = keys.workspace_prefix(workspace)
+        self._worker_ids: set[str] = set()
 
     async def derive(self) -> Expected:
         queues = await self._reader.all_records("queues", Decoder(QueueRecord).decode)
         workers = await self._reader.all_records("workers", Decoder(WorkerRecord).decode)
         if DEFAULT_QUEUE not in queues:
             self.findings.add(f"The queue {DEFAULT_QUEUE!r} is missing")
-        derivation = Derivation()
+        derivation, self._worker_ids = Derivation(), set(workers)
+        await self._add_checks(derivation, queues)
         waiters = await self._reader.all_records("waiters", Decoder(_Waiter).decode)
         for worker_id in sorted(waiters.keys() - workers.keys()):
             self.findings.add(f"{worker_id!r} waits for work, but is not a worker")
@@ -75,6 +82,17 @@ class _Audit:
         for name, absent in expected.keys.items():
             for suffix, wanted in absent.items():
                 self._report_lacking(self._reader.key(name, suffix), wanted, set())
+
+    async def _add_checks(self, derivation: Derivation, queues: dict[str, QueueRecord]) -> None:
+        entries = await self._reader.all_records("checks", Decoder(_PoolEntry).decode)
+        for field, entry in entries.items():
+            check_id = field.removesuffix(_CHECK_PAYLOADS)
+            if check_id not in entries or check_id + _CHECK_PAYLOADS not in entries:
+                self.findings.add(f"Check {check_id!r} lacks its record or its payloads")
+            if entry.queue is not None:
+                derivation.add_check(check_id, entry.queue)
+                if entry.queue not in queues:
+                    self.findings.add(f"Check {check_id!r} is in queue {entry.queue!r}, which does not exist")
 
     async def _tasks(self, derivation: Derivation) -> AsyncIterator[WholeTask]:
         """Retired tasks have no segments to check, so they go straight to `derivation`."""
@@ -103,6 +121,8 @@ class _Audit:
         # A key with a time to live may have gone since the scan.
         if kind not in (shape.kind, "none"):
             self.findings.add(f"Key {key!r} is a {kind}, but should be a {shape.kind}")
+        elif shape.is_personal and suffix not in self._worker_ids:
+            self.findings.add(f"Key {key!r} belongs to {suffix!r}, who is not a worker")
         elif shape.is_derived:
             await self._compare_entries(name, suffix, expected.keys[name].pop(suffix, {}))
 

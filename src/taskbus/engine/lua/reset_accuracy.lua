@@ -2,9 +2,12 @@
 -- Request: workerId. Refusals: not_found.
 -- Flags: allow-oom
 local grades = require('lib.grades')
+local step = require('lib.step')
 local views = require('lib.views')
 local workers = require('lib.workers')
 
 return function(request)
-  return (views.worker((grades.measure(cmsgpack.unpack(workers.get(request.workerId).packed), 0, 0))))
+  local record = cmsgpack.unpack(workers.get(request.workerId).packed)
+  record.measuredFrom = step.now
+  return (views.worker((grades.measure(record, 0, 0))))
 end

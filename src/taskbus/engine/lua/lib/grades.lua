@@ -16,14 +16,14 @@ function grades.measure(record, graded, right)
 end
 
 -- `marks` has true or false by segment id. An answer marked again, as after a new clone, still counts once.
--- Returns the members whose mark changed.
+-- One given before the worker's measurement began does not count. Returns the members whose mark changed.
 function grades.apply(family, marks)
   local changed = {}
   for _, member in ipairs(family.members) do
     local mark = marks[member.id]
     if mark ~= nil and mark ~= member.correct then
       local worker = workers.find(member.workerId)
-      if worker then
+      if worker and member.completedAt >= (worker.measuredFrom or 0) then
         grades.measure(cmsgpack.unpack(worker.packed), (worker.graded or 0) + point(member.correct == nil),
           (worker.right or 0) + point(mark) - point(member.correct))
       end
