@@ -54,8 +54,11 @@ def _write_problem(protocol: Any, error: TaskbusError, *headers: tuple[str, str]
     protocol.write_bytes(problem.status, all_headers, _encode(problem))
 
 
-async def _write_content(protocol: Any, content: Content) -> None:
+async def _write_content(protocol: Any, content: Content, known_tags: str | None) -> None:
     headers = [("content-type", content.media_type), ("x-content-type-options", "nosniff"), *content.headers]
+    if known_tags and any(name == "etag" and value in known_tags for name, value in content.headers):
+        protocol.write(304, list(content.headers))
+        return
     if isinstance(content.body, bytes):
         protocol.write_bytes(200, headers, content.body)
         return
@@ -110,7 +113,7 @@ class Application:
         elif isinstance(answer, Created):
             protocol.write_bytes(201, _JSON, _encode(answer.item))
         elif isinstance(answer, Content):
-            await _write_content(protocol, answer)
+            await _write_content(protocol, answer, scope.headers.get("if-none-match"))
         else:
             protocol.write_bytes(200, _JSON, _encode(answer))
 

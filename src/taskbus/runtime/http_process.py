@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import threading
 
-from taskbus.api import docs
+from taskbus.api import docs, pages
 from taskbus.api.app import Application
 from taskbus.api.routes import SECTIONS
 from taskbus.runtime.logs import configure_logging
@@ -22,7 +22,7 @@ def _exit_with_parent() -> None:
 def load_application(wiring: Wiring) -> Application:
     configure_logging()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    routes = [*docs.ROUTES, *(route for section in SECTIONS.values() for route in section)]
+    routes = [*docs.ROUTES, *pages.ROUTES, *(route for section in SECTIONS.values() for route in section)]
     application = Application(wiring.backends(), routes)
     # Modules live forever; leaving them out of collections keeps pauses short.
     gc.freeze()
