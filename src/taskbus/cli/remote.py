@@ -1,12 +1,17 @@
 """How commands find a running server and call it."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from taskbus.client.synchronous import Client
+
+# A person is waiting, so a server that is down is reported within about a second.
+_RETRIES = 2
 
 
 @Parameter(name="*")
@@ -41,26 +46,15 @@ class Remote:
             raise SetupError(f"There is no key for {url}. Set TASKBUS_KEY.")
         return url, key
 
-    def request(self, method: str, path: str, **options: Any) -> Any:
-        import httpx
+    def client(self) -> "Client":
+        from taskbus.client.synchronous import Client
+        from taskbus.model.errors import SetupError
 
-        from taskbus.model.errors import SetupError, TaskbusError
-
-        url, key = self.url_and_key()
-        # httpx would refuse it too, but with the key in its message.
-        if not (key.isascii() and key.isprintable()) or " " in key:
-            raise SetupError("TASKBUS_KEY must be printable ASCII without spaces.")
         try:
-            response = httpx.request(
-                method, f"{url.rstrip('/')}/v1{path}", headers={"Authorization": f"Bearer {key}"}, **options
-            )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise SetupError(f"No answer from Taskbus at {url}: {error}") from None
-        if response.status_code == httpx.codes.NO_CONTENT:
-            return None
-        with suppress(ValueError, KeyError, TypeError):
-            answer = response.json()
-            if response.is_success:
-                return answer
-            raise TaskbusError(answer["code"], answer["detail"])
-        raise SetupError(f"The answer from {url} (status {response.status_code}) is not from Taskbus.")
+            return Client(*self.url_and_key(), retries=_RETRIES)
+        except ValueError as error:
+            raise SetupError(str(error)) from None
+
+    def request(self, method: str, path: str, *, json: Any = None, params: Any = None) -> Any:
+        with self.client() as client:
+            return client.request(method, path, json, query=params)

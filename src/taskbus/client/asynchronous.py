@@ -1,0 +1,106 @@
+"""Carries plans out on asyncio."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import aiohttp
+from yarl import URL
+
+from taskbus.client.calls import Calls
+from taskbus.client.plans import Answer, Handle, NoAnswer, Pause, Plan, Received, Send
+
+_FAILURES = (aiohttp.ClientError, TimeoutError)
+
+
+class Download(NamedTuple):
+    headers: Mapping[str, str]
+    chunks: AsyncIterator[bytes]
+
+
+class AsyncClient(Calls):
+    """Tasks of one event loop may share one."""
+
+    @cached_property
+    def _http(self) -> aiohttp.ClientSession:
+        # With a limit on connections, waiting workers could keep the others from renewing their leases.
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
+        )
+
+    async def close(self) -> None:
+        if http := vars(self).pop("_http", None):
+            await http.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @asynccontextmanager
+    async def download(self, path: str, **query: Any) -> AsyncIterator[Download]:
+        """Streams a GET under /v1. If it breaks off, `chunks` raises `Unavailable`."""
+        received = await self._await(self._exchange("GET", path, query=query, is_download=True))
+
+        async def chunks() -> AsyncIterator[bytes]:
+            try:
+                async for chunk in received.unread.content.iter_any():
+                    yield chunk
+            except _FAILURES as error:
+                raise self._silence(error) from error
+
+        async with received.unread:
+            yield Download(received.headers, chunks())
+
+    async def _send(self, step: Send) -> Received:
+        try:
+            response = await self._http.request(
+                step.method,
+                URL(step.url, encoded=True),
+                headers=step.headers,
+                data=step.body,
+                timeout=aiohttp.ClientTimeout(connect=step.timeout, sock_read=step.timeout),
+                allow_redirects=False,
+            )
+            if step.is_download and response.status < 300:
+                return Received(response.status, response.headers, b"", response)
+            return Received(response.status, response.headers, await response.read())
+        except _FAILURES as error:
+            raise NoAnswer from error
+
+    async def _handle(self, step: Handle) -> Any:
+        beside = asyncio.create_task(self._await(step.meanwhile))
+        try:
+            if inspect.iscoroutinefunction(step.function):
+                return await step.function(step.argument)
+            # A plain function would hold up the event loop, and with it the lease's renewal.
+            outcome = await asyncio.to_thread(step.function, step.argument)
+            return await outcome if inspect.isawaitable(outcome) else outcome
+        finally:
+            beside.cancel()
+
+    async def _await(self, plan: Plan[Answer]) -> Answer:
+        resume: Callable[[Any], Send | Pause | Handle] = plan.send
+        outcome: Any = None
+        while True:
+            try:
+                step = resume(outcome)
+            except StopIteration as end:
+                answer: Answer = end.value
+                return answer
+            resume, outcome = plan.send, None
+            try:
+                if isinstance(step, Send):
+                    outcome = await self._send(step)
+                elif isinstance(step, Handle):
+                    outcome = await self._handle(step)
+                else:
+                    await asyncio.sleep(step.seconds)
+            except GeneratorExit:
+                raise
+            except BaseException as error:
+                resume, outcome = plan.throw, error

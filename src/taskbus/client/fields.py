@@ -1,0 +1,115 @@
+"""The keyword arguments of calls, for type checkers. The server checks the values."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal, TypedDict
+
+from taskbus.model.queues import Mode
+from taskbus.model.statuses import TaskStatus
+
+Id = str | int
+
+
+class Clones(TypedDict, total=False):
+    count: int
+    score_above: float | None
+    roles: list[str] | None
+    tie_breakers: int
+
+
+class _Work(TypedDict, total=False):
+    roles: list[str]
+    branch: str | None
+    summary: Any
+    work_package: Any
+    expected: Any
+
+
+class _Routed(_Work, total=False):
+    score_above: float | None
+    worker_ban_list: Sequence[Id] | None
+
+
+class _NewSegment(_Routed, total=False):
+    clones: Clones | None
+    preassign_to: Id | None
+
+
+class _Heading(TypedDict, total=False):
+    queue: str
+    priority: int
+    batch_id: Id | None
+    reference: str | None
+    not_before: datetime | None
+    due_at: datetime | None
+
+
+class SegmentDraft(_NewSegment, total=False):
+    segment_id: Id | None
+
+
+class TaskDraft(_NewSegment, _Heading, total=False):
+    task_id: Id | None
+    segments: Sequence[SegmentDraft] | None
+
+
+class SegmentPatch(_Routed, total=False):
+    ban: Sequence[Id]
+    unban: Sequence[Id]
+
+
+class TaskPatch(SegmentPatch, _Heading): ...
+
+
+class CheckDraft(_Work, total=False):
+    queue: str
+
+
+class TaskQuery(TypedDict, total=False):
+    status: TaskStatus | None
+    queue: str | None
+    batch_id: Id | None
+    reference: str | None
+    overdue: bool
+    created_from: datetime | None
+    created_before: datetime | None
+    completed_from: datetime | None
+    completed_before: datetime | None
+    order: Literal["oldest", "newest"]
+
+
+class Profile(TypedDict, total=False):
+    name: str | None
+    roles: list[str] | None
+    task_identifiers: list[str] | None
+    branches: list[str] | None
+    score: float | None
+    capacity: int | None
+    active: bool | None
+
+
+class Escalation(TypedDict, total=False):
+    after_seconds: int
+    priority: int | None
+    queue: str | None
+    add_roles: list[str] | None
+
+
+class QueueSettings(TypedDict, total=False):
+    priority: int | None
+    mode: Mode | None
+    paused: bool | None
+    lease_seconds: int | None
+    max_attempts: int | None
+    escalations: Sequence[Escalation] | None
+    result_schema: Any
+    compare_fields: list[str] | None
+    check_every: int | None
+    min_accuracy: float | None
+
+
+class Selection(TypedDict, total=False):
+    queue: str | None
+    batch_id: Id | None
+    to_queue: str | None
+    priority: int | None

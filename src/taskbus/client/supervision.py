@@ -1,0 +1,123 @@
+"""Calls about queues, workers, bulk operations, checks, keys and settings."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+from taskbus.client import fields
+from taskbus.client.base import Base
+from taskbus.client.fields import Id
+from taskbus.client.plans import Plan, Series, call, listing
+from taskbus.client.replies import Check, Queue, Unassignable, Worker
+from taskbus.client.wire import camel_cased, escaped
+from taskbus.model.access import Key, KeyScope, NewKey, Token
+from taskbus.model.operations import Action, Operation
+from taskbus.model.settings import ScoreSource, WorkspaceSettings
+from taskbus.model.workers import WorkerOutcome, WorkerOutcomes
+
+
+class SupervisionCalls(Base):
+    @call
+    def put_queue(self, name: str, **settings: Unpack[fields.QueueSettings]) -> Plan[Queue]:
+        return self._call(Queue, "PUT", f"/queues/{escaped(name)}", settings)
+
+    @call
+    def get_queue(self, name: str) -> Plan[Queue]:
+        return self._call(Queue, "GET", f"/queues/{escaped(name)}")
+
+    @call
+    def update_queue(self, name: str, **changes: Unpack[fields.QueueSettings]) -> Plan[Queue]:
+        return self._call(Queue, "PATCH", f"/queues/{escaped(name)}", changes)
+
+    @call
+    def delete_queue(self, name: str, *, cancel_tasks: bool = False) -> Plan[None]:
+        return self._delete(f"/queues/{escaped(name)}", cancel_tasks=cancel_tasks)
+
+    @listing
+    def queues(self, *, limit: int | None = None) -> Series[Queue]:
+        return self._pages(Queue, "/queues", limit)
+
+    @call
+    def put_worker(self, worker_id: Id, **profile: Unpack[fields.Profile]) -> Plan[Worker]:
+        return self._call(Worker, "PUT", f"/workers/{escaped(worker_id)}", profile)
+
+    @call
+    def put_workers(self, workers: Iterable[Mapping[str, Any]]) -> Plan[list[WorkerOutcome]]:
+        """Any number of profiles, each with its `worker_id`. A refused one's outcome has an `error`."""
+        return self._in_bulk(WorkerOutcomes, "workers", map(camel_cased, workers))
+
+    @call
+    def update_worker(self, worker_id: Id, **changes: Unpack[fields.Profile]) -> Plan[Worker]:
+        return self._call(Worker, "PATCH", f"/workers/{escaped(worker_id)}", changes)
+
+    @call
+    def delete_worker(self, worker_id: Id) -> Plan[None]:
+        return self._delete(f"/workers/{escaped(worker_id)}")
+
+    @listing
+    def workers(self, *, busy: bool | None = None, limit: int | None = None) -> Series[Worker]:
+        return self._pages(Worker, "/workers", limit, busy=busy)
+
+    @call
+    def issue_token(self, worker_id: Id, *, ttl_seconds: int | None = None) -> Plan[Token]:
+        body = None if ttl_seconds is None else {"ttlSeconds": ttl_seconds}
+        return self._call(Token, "POST", f"/workers/{escaped(worker_id)}/token", body)
+
+    @call
+    def reset_accuracy(self, worker_id: Id) -> Plan[Worker]:
+        return self._call(Worker, "POST", f"/workers/{escaped(worker_id)}/reset-accuracy", keyed=True)
+
+    @listing
+    def unassignable(self, *, limit: int | None = None) -> Series[Unassignable]:
+        return self._pages(Unassignable, "/unassignable", limit)
+
+    @call
+    def start_operation(self, action: Action, **selection: Unpack[fields.Selection]) -> Plan[Operation]:
+        return self._call(Operation, "POST", "/operations", {"action": action, **selection}, keyed=True)
+
+    @call
+    def get_operation(self, operation_id: str) -> Plan[Operation]:
+        return self._call(Operation, "GET", f"/operations/{escaped(operation_id)}")
+
+    @call
+    def stop_operation(self, operation_id: str) -> Plan[Operation]:
+        return self._call(Operation, "POST", f"/operations/{escaped(operation_id)}/stop")
+
+    @listing
+    def operations(self, *, limit: int | None = None) -> Series[Operation]:
+        return self._pages(Operation, "/operations", limit)
+
+    @call
+    def put_check(self, check_id: Id, **check: Unpack[fields.CheckDraft]) -> Plan[Check]:
+        return self._call(Check, "PUT", f"/checks/{escaped(check_id)}", check)
+
+    @call
+    def get_check(self, check_id: Id) -> Plan[Check]:
+        return self._call(Check, "GET", f"/checks/{escaped(check_id)}")
+
+    @call
+    def delete_check(self, check_id: Id) -> Plan[None]:
+        return self._delete(f"/checks/{escaped(check_id)}")
+
+    @listing
+    def checks(self, *, queue: str | None = None, limit: int | None = None) -> Series[Check]:
+        return self._pages(Check, "/checks", limit, queue=queue)
+
+    @call
+    def create_key(self, scope: KeyScope, name: str = "") -> Plan[NewKey]:
+        return self._call(NewKey, "POST", "/keys", {"scope": scope, "name": name}, keyed=True)
+
+    @call
+    def revoke_key(self, key_id: str) -> Plan[None]:
+        return self._delete(f"/keys/{escaped(key_id)}")
+
+    @listing
+    def keys(self, *, limit: int | None = None) -> Series[Key]:
+        return self._pages(Key, "/keys", limit)
+
+    @call
+    def get_settings(self) -> Plan[WorkspaceSettings]:
+        return self._call(WorkspaceSettings, "GET", "/settings")
+
+    @call
+    def put_settings(self, *, score_source: ScoreSource) -> Plan[WorkspaceSettings]:
+        return self._call(WorkspaceSettings, "PUT", "/settings", {"scoreSource": score_source})
