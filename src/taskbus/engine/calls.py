@@ -1,7 +1,7 @@
 """Who calls a verb, and what every verb has in common."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -16,6 +16,8 @@ class Verb(Record, Generic[Answer], kw_only=True):
 
     file: ClassVar[str]
     answer: ClassVar[Any]
+    # Concurrent calls may share a step if the verb is short and changes nothing before its last check.
+    shares_steps: ClassVar[bool] = False
 
 
 class Credential(Record):
@@ -27,7 +29,7 @@ class Credential(Record):
     token_epoch: str | None = None
 
 
-class Repeat(NamedTuple):
+class Repeat(Record):
     """An Idempotency-Key, scoped to its caller, and a digest of the request that it came with."""
 
     key: str

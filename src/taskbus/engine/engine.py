@@ -12,6 +12,7 @@ from taskbus.engine import keys
 from taskbus.engine.calls import SYSTEM, Answer, Credential, Refusal, Repeat, Verb, encode
 from taskbus.engine.connection import Command, SharedConnection, connector
 from taskbus.engine.library import library
+from taskbus.engine.steps import SharedSteps
 from taskbus.model.errors import TaskbusError
 
 _read_refusal = msgspec.msgpack.Decoder(Refusal).decode
@@ -21,6 +22,10 @@ _PASSING_STATES = ("MISCONF", "BUSY", "NOREPLICAS", "MASTERDOWN", "CLUSTERDOWN",
 @cache
 def _function_and_reader(verb: type[Verb[Any]]) -> tuple[bytes, Any]:
     return f"{library().name}_{verb.file}".encode(), msgspec.msgpack.Decoder(verb.answer).decode
+
+
+def _head(function: bytes, workspace: str) -> Command:
+    return b"FCALL", function, b"1", keys.workspace_prefix(workspace)
 
 
 def _translated(error: ResponseError) -> Exception:
@@ -37,6 +42,7 @@ class Engine:
     def __init__(self, url: str) -> None:
         self.connect = connector(url)
         self._connection = SharedConnection(self.connect)
+        self._shared_steps: dict[tuple[bytes, str], SharedSteps] = {}
         self._loading: asyncio.Future[Any] | None = None
 
     async def run(
@@ -47,20 +53,33 @@ class Engine:
         repeat: Repeat | None = None,
     ) -> Answer:
         function, read = _function_and_reader(type(verb))
-        prefix, nonce = keys.workspace_prefix(workspace), secrets.token_urlsafe(12)
-        command: Command = (b"FCALL", function, b"1", prefix, nonce, encode(credential), encode(verb))
-        if repeat:
-            command += repeat
-        try:
-            reply = await self._connection.send(command)
-        except ResponseError as error:
-            if "Function not found" not in str(error):
-                raise _translated(error) from None
-            await self._load_library()
-            reply = await self.command(command)
+        # The nonce, the caller, their Idempotency-Key if any, and the request: see lua/lib/run.lua.
+        arguments = (
+            secrets.token_urlsafe(12),
+            encode(credential),
+            encode(repeat) if repeat else b"",
+            encode(verb),
+        )
+        if not verb.shares_steps:
+            (reply,) = await self._step((*_head(function, workspace), *arguments))
+        else:
+            if (steps := self._shared_steps.get((function, workspace))) is None:
+                steps = self._shared_steps[function, workspace] = SharedSteps(
+                    self._step, _head(function, workspace)
+                )
+            reply = await steps.join(arguments)
         if type(reply) is list:
             raise _read_refusal(reply[0]).error()
         return cast(Answer, read(reply))
+
+    async def _step(self, command: Command) -> Any:
+        try:
+            return await self._connection.send(command)
+        except ResponseError as error:
+            if "Function not found" not in str(error):
+                raise _translated(error) from None
+        await self._load_library()
+        return await self.command(command)
 
     async def command(self, command: Command) -> Any:
         """For the engine's own modules, where no rule is involved."""

@@ -21,7 +21,7 @@ class EventRow(Row):
     task_status: TaskStatus | None
     segment_status: SegmentStatus | None
     data: dict[str, Any] | None  # `workPackage` and `result` are user JSON, as text
-    actor: str | None  # where it is not the step's
+    actor: str
 
 
 class PayloadRow(Row):
@@ -36,7 +36,6 @@ class PayloadRow(Row):
 class Step(Row):
     micros: int
     nonce: str
-    actor: str
     events: list[EventRow]
     tasks: list[tuple[str, TaskRow]]
     families: list[tuple[int, str, StoredFamily]]

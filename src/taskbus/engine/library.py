@@ -5,6 +5,7 @@ of its source, so two releases can run side by side on one Redis.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -26,23 +27,45 @@ local function require(name)
 end
 """
 
+_IN_MEMORY_FIELDS = {
+    "task": ("id", "before"),
+    "family": ("id", "task", "members", "indexed", "countedBans", "countedPlaces"),
+    "member": ("id", "family"),
+}
+
 
 class Library(NamedTuple):
     name: str
     source: str
 
 
+def _read(names: Sequence[str], spare: Sequence[str]) -> str:
+    """Naming the fields that Lua adds later sizes the table once."""
+    fields = [f"{name} = row[{number}]" for number, name in enumerate(names, 1)] + [
+        f"{name} = nil" for name in spare
+    ]
+    return f"return {{ {', '.join(fields)} }}"
+
+
+def _pack(names: Sequence[str]) -> str:
+    header = "".join(f"\\{byte}" for byte in msgspec.msgpack.encode([None] * len(names))[: -len(names)])
+    return f"return '{header}' .. cmsgpack.pack({', '.join(f'record.{name}' for name in names)})"
+
+
 def _row_codecs() -> str:
-    """Spelled out per field, because a loop over field names costs three times as much."""
+    """Spelled out per field, because a loop over field names is far slower."""
     codecs = []
     for kind, row in records.ROWS.items():
-        names = row.__struct_encode_fields__
-        read = ", ".join(f"{name} = row[{number}]" for number, name in enumerate(names, 1))
-        write = ", ".join(f"record.{name}" for name in names)
-        header = "".join(f"\\{byte}" for byte in msgspec.msgpack.encode([None] * len(names))[: -len(names)])
+        names, spare = row.__struct_encode_fields__, _IN_MEMORY_FIELDS[kind]
+        common = names[: -len(row.__struct_defaults__)]
+        rare_in_row = " or ".join(
+            f"row[{number}] ~= nil" for number in range(len(common) + 1, len(names) + 1)
+        )
+        rare_in_record = " or ".join(f"record.{name} ~= nil" for name in names[len(common) :])
         codecs.append(
-            f"{kind} = {{ read = function(row) return {{ {read} }} end, "
-            f"pack = function(record) return '{header}' .. cmsgpack.pack({write}) end }}"
+            f"{kind} = {{ read = function(row) if {rare_in_row} then {_read(names, spare)} end "
+ f"{_read(common, spare)} end, "
+            f"pack = function(record) if {rare_in_record} then {_pack(names)} end {_pack(common)} end }}"
         )
     return f"return {{ {', '.join(codecs)} }}"
 

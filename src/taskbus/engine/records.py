@@ -2,6 +2,7 @@
 
 Tasks, families and members are many, so they are stored as rows without field names, and library.py
 derives Lua's codec from the field order here. That order is the stored format: only append to it.
+Fields with a default are the rarer ones: a row in which none of them is set stops short of them.
 """
 
 import msgspec
@@ -33,17 +34,14 @@ class Disguise(Record):
 class TaskRow(Row):
     uid: int  # the microsecond of creation, made unique: a reused taskId gets another
     digest: str
+    listed: bool | None  # its families are in `familyLists`; otherwise the only one has the task's id
     queue: str
     queue_name: str | None  # only where it differs from `queue`, the matching form
     status: TaskStatus
     priority: int
     batch_id: str | None
     reference: str | None
-    not_before: int | None
-    due_at: int | None
     finished_at: int | None
-    listed: bool | None  # its families are in `familyLists`; otherwise the only one has the task's id
-    ban_weight: int | None
     segments: int
     scheduled: int
     queued: int
@@ -52,16 +50,17 @@ class TaskRow(Row):
     failed: int
     completed: int
     cancelled: int
-    wake_at: int | None
-    overdue_at: int | None
-    ladders: (
-        list[str] | None
-    )  # once it has escalated: the queues whose steps it has followed, the current last
-    ladder_from: int | None  # when the current steps' clock started, if not with the task's wait
-    rung: int | None  # `afterSeconds` of the last step applied
-    pending: int | None  # families whose answers are being compared
-    disputed: int | None
-    check: Disguise | None  # set if this is one worker's copy of a known-answer check
+    not_before: int | None = None
+    due_at: int | None = None
+    wake_at: int | None = None
+    overdue_at: int | None = None
+    ban_weight: int | None = None
+    ladders: list[str] | None = None  # the queues whose escalations it has followed, the current one last
+    ladder_from: int | None = None  # when the current steps' clock started, if not with the task's wait
+    rung: int | None = None  # `afterSeconds` of the last step applied
+    pending: int | None = None  # families whose answers are being compared
+    disputed: int | None = None
+    check: Disguise | None = None  # set if this is one worker's copy of a known-answer check
 
 
 class FamilyRow(Row):
@@ -69,13 +68,13 @@ class FamilyRow(Row):
     arrival: int
     branch_key: str | None
     branch: str | None  # only where it differs from `branch_key`
-    bans: list[str] | None
-    ban_weight: int | None
-    inherits: list[str] | None  # the payloads that are kept once for the whole task
-    tie_breakers: int | None  # how many may still be added
-    decision: Decision | None
-    has_expected: bool | None
-    review: int | None  # set, and new each time, while answers wait to be compared or graded
+    bans: list[str] | None = None
+    ban_weight: int | None = None
+    inherits: list[str] | None = None  # the payloads that are kept once for the whole task
+    tie_breakers: int | None = None  # how many may still be added
+    decision: Decision | None = None
+    has_expected: bool | None = None
+    review: int | None = None  # set, and new each time, while answers wait to be compared or graded
 
 
 class MemberRow(Row):
@@ -87,17 +86,17 @@ class MemberRow(Row):
     hold: str | None
     assigned_at: int | None
     deadline: int | None
-    attempts: int | None
-    reason: str | None
     completed_at: int | None
     result_digest: str | None
     next_hold: str | None  # the hold given with the completion, to answer its repeats
-    lapsed_worker: str | None
-    lapsed_holds: list[str] | None  # expired holds whose late work still counts
-    preassign_to: str | None  # who gets it when its schedule comes, or back if a hand-off is undone
-    added_at: int | None  # for a clone made after its task
-    was_renewed: bool | None
-    correct: bool | None
+    attempts: int | None = None
+    reason: str | None = None
+    lapsed_worker: str | None = None
+    lapsed_holds: list[str] | None = None  # expired holds whose late work still counts
+    preassign_to: str | None = None  # who gets it when its schedule comes, or back if a hand-off is undone
+    added_at: int | None = None  # for a clone made after its task
+    was_renewed: bool | None = None
+    correct: bool | None = None
 
 
 ROWS = {"task": TaskRow, "family": FamilyRow, "member": MemberRow}

@@ -78,13 +78,9 @@ class Batch:
             self._payloads[payload.task_uid, payload.family_id, payload.field] = payload.text or "null"
         at, profiles = _time(step.micros // 1000), dict(map(_profile, map(bytes, step.profiles)))
         for event_id, event in step.identified_events():
-            self._add_event(
-                event_id, event, at, event.actor or step.actor, profiles.get(event.worker_id or "")
-            )
+            self._add_event(event_id, event, at, profiles.get(event.worker_id or ""))
 
-    def _add_event(
-        self, event_id: str, event: EventRow, at: str | None, actor: str, profile: str | None
-    ) -> None:
+    def _add_event(self, event_id: str, event: EventRow, at: str | None, profile: str | None) -> None:
         package = result = data = None
         size = len(profile or "")
         if details := event.data:
@@ -100,7 +96,7 @@ class Batch:
         self.history.append(
             _History(
                 self.workspace, self.last_position, event_id, event.type, at, event.task_uid, event.task_id,
-                event.segment_id, event.worker_id, actor, event.task_status, event.segment_status,
+                event.segment_id, event.worker_id, event.actor, event.task_status, event.segment_status,
                 size, data, profile, package, result,
             )
         )  # fmt: skip

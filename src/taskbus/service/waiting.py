@@ -26,7 +26,7 @@ async def _wait_once(
     if isinstance(outcome, HoldView) and not gone.done():
         return outcome
     # Not as the caller, whose credential may have been revoked meanwhile: the request must leave the line.
-    stop = StopWaiting(worker_id, hold, gone.done(), call.repeat and call.repeat.key)
+    stop = StopWaiting(worker_id, hold, gone.done(), call.repeat.key if call.repeat else None)
     return await backends.engine.run(workspace, stop) or outcome is True
 
 

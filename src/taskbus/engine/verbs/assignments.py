@@ -21,6 +21,7 @@ class Ticket(Record):
 
 class Next(Verb[HoldView | None]):
     file, answer = "next", HoldView | None
+    shares_steps = True
     worker_id: str
 
 
@@ -46,6 +47,7 @@ class Worklist(Verb[WorklistPage]):
 
 class Claim(Verb[HoldView]):
     file, answer = "claim", HoldView
+    shares_steps = True
     worker_id: str
     segment_id: str
 
@@ -58,6 +60,7 @@ class CompletionView(Row):
 
 class Complete(Verb[CompletionView]):
     file, answer = "complete", CompletionView
+    shares_steps = True
     ticket: Ticket
     result: str
     result_digest: str
@@ -92,4 +95,5 @@ class Renewal(Record):
 
 class Heartbeat(Verb[Renewal]):
     file, answer = "heartbeat", Renewal
+    shares_steps = True
     ticket: Ticket

@@ -12,13 +12,13 @@ local views = require('lib.views')
 local assignments = {}
 
 function assignments.give(member, worker, scheme)
-  local workPackage = payloads.get(member.family, 'workPackage')
+  local workPackage, summary = payloads.packageAndSummary(member.family)
   transition.assign(member, worker.workerId, scheme, workPackage)
-  return views.hold(member, workPackage, false)
+  return views.hold(member, false, workPackage, summary)
 end
 
 function assignments.show(member, resumed)
-  return views.hold(member, payloads.get(member.family, 'workPackage'), resumed)
+  return views.hold(member, resumed, payloads.packageAndSummary(member.family))
 end
 
 function assignments.resume(member)

@@ -17,6 +17,7 @@ end
 
 -- The set of workers whom `personal` refuses for any queued member.
 function eligibility.excludedFrom(family)
+  if not (family.bans or family.members[2] or OWNED[family.members[1].status]) then return lists.NONE end
   local excluded = lists.toSet(family.bans)
   for _, member in ipairs(family.members) do
     if OWNED[member.status] then excluded[member.workerId] = true end

@@ -3,6 +3,7 @@ local calendar = require('lib.calendar')
 local lists = require('lib.lists')
 local step = require('lib.step')
 local store = require('lib.store')
+local writes = require('lib.writes')
 
 local holds = {}
 local loaded, changed
@@ -44,14 +45,14 @@ function holds.commit()
   for workerId in pairs(changed) do
     local newest = holds.newest(workerId)
     if newest then
-      redis.call('HSET', keys.holds, workerId, cmsgpack.pack(loaded[workerId]))
+      writes.field(keys.holds, workerId, cmsgpack.pack(loaded[workerId]))
       redis.call('HSET', keys.workerHash .. workerId, 'taskId', newest.family.task.id, 'segmentId', newest.id,
         'assignedAt', calendar.format(newest.assignedAt))
-      redis.call('ZADD', keys.busyWorkers, newest.assignedAt, workerId)
+      writes.score(keys.busyWorkers, workerId, newest.assignedAt)
     else
-      redis.call('HDEL', keys.holds, workerId)
+      writes.field(keys.holds, workerId, false)
       redis.call('DEL', keys.workerHash .. workerId)
-      redis.call('ZREM', keys.busyWorkers, workerId)
+      writes.score(keys.busyWorkers, workerId, false)
     end
   end
 end

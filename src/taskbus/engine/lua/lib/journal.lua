@@ -17,7 +17,7 @@ function journal.event(kind, task, member, workerId, data)
     data.check = true
   end
   events[#events + 1] = '\153' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
-    task.status, member and member.status, data and next(data) and data, step.proxy and step.proxy.actor)
+    task.status, member and member.status, data and next(data) and data, (step.proxy or step.caller).actor)
   if workerId and not profiled[workerId] then
     local worker = workers.find(workerId)
     profiles[#profiles + 1], profiled[workerId] = worker and worker.packed, true
@@ -40,7 +40,7 @@ end
 -- A step with no event, such as a heartbeat, changed nothing that the ledger keeps.
 function journal.commit()
   if not events[1] then return end
-  redis.call('XADD', step.keys.journal, '*', 'step', '\152' .. cmsgpack.pack(step.micros, step.nonce, step.caller.actor)
+  redis.call('XADD', step.keys.journal, '*', 'step', '\151' .. cmsgpack.pack(step.micros, step.nonce)
     .. packed.array(events) .. packed.array(tasks) .. packed.array(families) .. packed.array(payloads)
     .. packed.array(profiles))
 end

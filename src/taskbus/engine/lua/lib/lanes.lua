@@ -6,10 +6,10 @@ local step = require('lib.step')
 
 local lanes = {}
 local SEPARATOR = step.SEPARATOR
-local changed
+local changed, knownHeads
 
 function lanes.begin()
-  changed = {}
+  changed, knownHeads = {}, {}
 end
 
 function lanes.nameOf(member)
@@ -57,7 +57,14 @@ function lanes.unrank(rank)
 end
 
 function lanes.touch(name)
-  changed[name] = true
+  changed[name], knownHeads[name] = true, nil
+end
+
+-- The first family of a lane and its place, read once for as long as the lane stays as it is.
+function lanes.head(name)
+  local head = knownHeads[name] or redis.call('ZRANGE', step.keys.lane .. name, '0', '0', 'WITHSCORES')
+  head[2], knownHeads[name] = tonumber(head[2]), head
+  return head[1], head[2]
 end
 
 local function open(lane)
@@ -78,18 +85,17 @@ end
 
 -- Brings `heads` and the doors up to date with the lanes that changed.
 function lanes.commit()
-  if not next(changed) then return end
   for name in pairs(changed) do
     local lane = lanes.parse(name)
-    local head = redis.call('ZRANGE', step.keys.lane .. name, '0', '0', 'WITHSCORES')[2]
+    local _, head = lanes.head(name)
+    changed[name] = nil
     if head then
-      local rank = lanes.rank(queues.find(lane.queue).priority, tonumber(head))
+      local rank = lanes.rank(queues.find(lane.queue).priority, head)
       if redis.call('ZADD', step.keys.heads, rank, name) == 1 then open(lane) end
     elseif redis.call('ZREM', step.keys.heads, name) == 1 then
       close(lane)
     end
   end
-  changed = {}
 end
 
 -- Only a queue with a new priority needs this; OPEN_ROUTINGS bounds the cost.

@@ -14,6 +14,13 @@ function payloads.get(family, field)
   return redis.call('HGET', key, field) or nil
 end
 
+-- What a worker is given.
+function payloads.packageAndSummary(family)
+  if family.inherits then return payloads.get(family, 'workPackage'), payloads.get(family, 'summary') end
+  local found = redis.call('HMGET', step.keys.taskHash .. family.id, 'workPackage', 'summary')
+  return found[1], found[2] or nil
+end
+
 -- Every family has a package, if only `null`, until the ledger has taken over its payloads.
 function payloads.isShed(family)
   return not payloads.get(family, 'workPackage')

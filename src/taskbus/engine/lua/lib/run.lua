@@ -3,6 +3,9 @@
 --
 -- A verb gets its request and returns a table, MessagePack it has already joined, or nil. To refuse yet
 -- keep its writes, it returns a refusal instead of raising one. A refusal travels inside an array.
+--
+-- One step may carry several calls of a verb that changes nothing before it has passed its checks.
+-- They run in turn, and share the step's reads, its gathered writes and its journal entry.
 local callers = require('lib.callers')
 local handOff = require('lib.hand_off')
 local holds = require('lib.holds')
@@ -14,26 +17,27 @@ local repeats = require('lib.repeats')
 local step = require('lib.step')
 local store = require('lib.store')
 local workers = require('lib.workers')
+local writes = require('lib.writes')
 
+local ARGUMENTS_PER_CALL = 4
 local readCaller = memo(5000, cmsgpack.unpack)
+local hasChanges, admittedKey
 
-local function perform(verb, arguments)
-  step.caller = readCaller(arguments[2])
-  step.claim = arguments[4] and { key = arguments[4], fingerprint = arguments[5] }
-  local fault = callers.fault(step.caller)
+local function perform(verb, request)
+  local caller = step.caller
+  local fault = caller ~= admittedKey and callers.fault(caller)
   if fault then step.refuse('unauthenticated', fault) end
+  admittedKey = caller.keyDigest and caller
   if step.claim then
     local reply, refused = repeats.find(step.claim)
     if reply then return refused and { reply } or reply end
   end
 
-  local outcome = verb(cmsgpack.unpack(arguments[3]))
+  local outcome = verb(cmsgpack.unpack(request))
   store.commit()
   lanes.commit()
   handOff.commit()
-  holds.commit()
-  queues.commit()
-  journal.commit()
+  hasChanges = true
 
   local refused = type(outcome) == 'table' and outcome.refused
   local reply = type(outcome) == 'string' and outcome or cmsgpack.pack(outcome)
@@ -41,14 +45,35 @@ local function perform(verb, arguments)
   return refused and { reply } or reply
 end
 
+local function performAll(verb, arguments)
+  local replies = {}
+  for first = 1, #arguments, ARGUMENTS_PER_CALL do
+    step.nonce, step.caller = arguments[first], readCaller(arguments[first + 1])
+    step.claim = arguments[first + 2] ~= '' and cmsgpack.unpack(arguments[first + 2]) or nil
+    local reply, refusal = step.attempt(perform, verb, arguments[first + 3])
+    replies[#replies + 1] = reply or { cmsgpack.pack(refusal) }
+  end
+  return replies
+end
+
 return function(verb, prefix, arguments)
-  step.begin(prefix, arguments[1])
+  step.begin(prefix)
   store.begin()
   lanes.begin()
   holds.begin()
   queues.begin()
   workers.begin()
   journal.begin()
-  local reply, refusal = step.attempt(perform, verb, arguments)
-  return reply or { cmsgpack.pack(refusal) }
+  writes.begin()
+  hasChanges, admittedKey = false, nil
+  -- Even a fault in one call must not leave the calls before it half saved.
+  local succeeded, replies = pcall(performAll, verb, arguments)
+  if hasChanges then
+    holds.commit()
+    queues.commit()
+    writes.commit()
+    journal.commit()
+  end
+  if not succeeded then error(replies, 0) end
+  return replies
 end

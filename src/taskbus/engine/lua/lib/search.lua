@@ -21,7 +21,8 @@ end
 local function firstPermitted(lane, workerId, after)
   local laneKey, excludedKey = step.keys.lane .. lane.name, lanes.excludedKey(workerId, lane.name)
   local start = after and redis.call('ZCOUNT', laneKey, '-inf', after) or 0
-  local familyId, place = entryAt(laneKey, start)
+  local familyId, place
+  if after then familyId, place = entryAt(laneKey, start) else familyId, place = lanes.head(lane.name) end
   local excludedStart = familyId and redis.call('ZRANK', excludedKey, familyId)
   if not excludedStart then return familyId, place end
 

@@ -1,4 +1,5 @@
 -- The current call: its keys, its moment, its caller, and how it refuses.
+-- Its `nonce` is random. Ids made from it cannot repeat after a failover, as counters can.
 local memo = require('lib.memo')
 local names = require('shared.keys')
 
@@ -12,10 +13,9 @@ local keysOf = memo(1000, function(prefix)
   return keys
 end)
 
--- `nonce` is random for each call. Ids made from it cannot repeat after a failover, as counters can.
-function step.begin(prefix, nonce)
+function step.begin(prefix)
   local time = redis.call('TIME')
-  step.keys, step.nonce = keysOf(prefix), nonce
+  step.keys = keysOf(prefix)
   step.micros = time[1] * 1000000 + time[2]
   step.now = math.floor(step.micros / 1000)
   step.ticks, step.nudged, step.offered, step.proxy = 0, {}, {}, nil

@@ -7,6 +7,7 @@ local packed = require('lib.packed')
 local rows = require('shared.rows')
 local step = require('lib.step')
 local taskState = require('lib.task_state')
+local writes = require('lib.writes')
 
 local store = {}
 local tasks, families, touchedTasks, touchedFamilies
@@ -16,12 +17,13 @@ function store.begin()
 end
 
 function store.task(taskId)
-  local stored = not tasks[taskId] and redis.call('HGET', step.keys.tasks, taskId)
+  local task = tasks[taskId]
+  local stored = not task and redis.call('HGET', step.keys.tasks, taskId)
   if stored then
-    tasks[taskId] = rows.task.read(cmsgpack.unpack(stored))
-    tasks[taskId].id = taskId
+    task = rows.task.read(cmsgpack.unpack(stored))
+    task.id, tasks[taskId] = taskId, task
   end
-  return tasks[taskId]
+  return task
 end
 
 function store.adopt(family, member)
@@ -44,7 +46,8 @@ function store.family(familyId)
 end
 
 local function locate(segmentId)
-  local familyId, clone = string.match(segmentId, '^(.+)~c([1-9]%d?)$')
+  local familyId, clone
+  if string.find(segmentId, '~c', 1, true) then familyId, clone = string.match(segmentId, '^(.+)~c([1-9]%d?)$') end
   local family = store.family(familyId or segmentId)
   return family and family.members[(clone or 0) + 1], family
 end
@@ -116,6 +119,7 @@ function store.retire(task)
 end
 
 function store.forget(task)
+  writes.commit()
   for _, family in ipairs(store.familiesOf(task)) do
     redis.call('HDEL', step.keys.families, family.id)
     if family.review then redis.call('ZREM', step.keys.reviews, family.id) end
@@ -141,30 +145,32 @@ function store.touch(family)
 end
 
 function store.packFamily(family)
+  if not family.members[2] then return '\146' .. rows.family.pack(family) .. '\145' .. rows.member.pack(family.members[1]) end
   local members = {}
   for position, member in ipairs(family.members) do members[position] = rows.member.pack(member) end
   return '\146' .. rows.family.pack(family) .. packed.array(members)
 end
 
+-- A verb may commit early and go on.
 function store.commit()
-  for _, family in ipairs(touchedFamilies) do
+  for position = 1, #touchedFamilies do
+    local family = touchedFamilies[position]
     local row = store.packFamily(family)
     index.update(family)
     banCounts.update(family)
     for name in pairs(family.indexed.places) do step.offered[name] = true end
     journal.family(family, row)
-    redis.call('HSET', step.keys.families, family.id, row)
+    writes.field(step.keys.families, family.id, row)
+    family.indexed, touchedFamilies[position] = nil, nil
   end
-  for _, task in ipairs(touchedTasks) do
+  for position = 1, #touchedTasks do
+    local task = touchedTasks[position]
     taskState.publish(task, task.before)
     local row = rows.task.pack(task)
     journal.task(task, row)
-    redis.call('HSET', step.keys.tasks, task.id, row)
+    writes.field(step.keys.tasks, task.id, row)
+    task.before, touchedTasks[position] = nil, nil
   end
-  -- A verb may commit early and go on.
-  for _, family in ipairs(touchedFamilies) do family.indexed = nil end
-  for _, task in ipairs(touchedTasks) do task.before = nil end
-  touchedTasks, touchedFamilies = {}, {}
 end
 
 return store

@@ -1,12 +1,15 @@
 -- A task's status, derived from its counts of segments, and the indexes and events that follow from it.
 local journal = require('lib.journal')
 local ladder = require('lib.ladder')
+local memo = require('lib.memo')
 local queues = require('lib.queues')
 local step = require('lib.step')
+local writes = require('lib.writes')
 
 local taskState = {}
 local STATUSES = { 'scheduled', 'queued', 'preassigned', 'assigned', 'failed', 'completed', 'cancelled' }
 local HOLDS_UP = { pending = true, disputed = true }
+local settledAs = memo(10, function(status) return { status = status } end)
 local ANNOUNCED = { completed = 'task.completed', cancelled = 'task.cancelled' }
 
 local function statusOf(task)
@@ -72,7 +75,7 @@ function taskState.isUnfinished(task)
 end
 
 function taskState.of(task)
-  if not taskState.isUnfinished(task) then return { status = task.status } end
+  if not taskState.isUnfinished(task) then return settledAs(task.status) end
   return {
     status = task.status, queue = task.queue, batchId = task.batchId,
     waitingSince = task.queued > 0 and ladder.waitingSince(task) or '+inf',
@@ -93,9 +96,9 @@ end
 
 local function updateIndexes(task, before, after)
   local keys = step.keys
-  if before.queue and before.queue ~= after.queue then redis.call('ZREM', keys.unfinished .. before.queue, task.id) end
+  if before.queue and before.queue ~= after.queue then writes.score(keys.unfinished .. before.queue, task.id, false) end
   if after.queue and (before.queue ~= after.queue or before.waitingSince ~= after.waitingSince) then
-    redis.call('ZADD', keys.unfinished .. after.queue, after.waitingSince, task.id)
+    writes.score(keys.unfinished .. after.queue, task.id, after.waitingSince)
   end
   if before.batchId ~= after.batchId then
     if before.batchId then redis.call('SREM', keys.batch .. before.batchId, task.id) end
@@ -103,7 +106,7 @@ local function updateIndexes(task, before, after)
   end
   local wake = wakeAt(task)
   if wake ~= task.wakeAt then
-    if wake then redis.call('ZADD', keys.schedules, wake, task.id) else redis.call('ZREM', keys.schedules, task.id) end
+    writes.score(keys.schedules, task.id, wake or false)
     task.wakeAt = wake
   end
 end

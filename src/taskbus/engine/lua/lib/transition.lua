@@ -7,15 +7,12 @@ local queues = require('lib.queues')
 local step = require('lib.step')
 local store = require('lib.store')
 local taskState = require('lib.task_state')
+local writes = require('lib.writes')
 
 local transition = {}
 
 local function setDeadline(member, deadline)
-  if deadline then
-    redis.call('ZADD', step.keys.leases, deadline, member.id)
-  elseif member.deadline then
-    redis.call('ZREM', step.keys.leases, member.id)
-  end
+  if deadline or member.deadline then writes.score(step.keys.leases, member.id, deadline or false) end
   member.deadline = deadline
 end
 

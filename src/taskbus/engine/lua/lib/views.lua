@@ -10,12 +10,12 @@ local store = require('lib.store')
 local views = {}
 local SHOWN_PREASSIGNMENTS = 100
 
-function views.hold(member, workPackage, resumed)
+function views.hold(member, resumed, workPackage, summary)
   local task = member.family.task
   return {
     uid = task.uid, taskId = task.id, segmentId = member.id, workerId = member.workerId, hold = member.hold,
     queue = task.queueName or task.queue, assignedAt = member.assignedAt, expiresAt = member.deadline,
-    summary = payloads.get(member.family, 'summary'), workPackage = workPackage, resumed = resumed,
+    summary = summary, workPackage = workPackage, resumed = resumed,
     check = task.check,
   }
 end
@@ -32,7 +32,10 @@ end
 -- Also gives the number of segments shown, so that a list can keep its pages cheap.
 function views.worker(worker)
   local held, reserved, reservedKey = {}, {}, step.keys.reserved .. worker.workerId
-  for position, segmentId in ipairs(holds.of(worker.workerId)) do held[position] = views.hold(store.segment(segmentId)) end
+  for position, segmentId in ipairs(holds.of(worker.workerId)) do
+    local member = store.segment(segmentId)
+    held[position] = views.hold(member, false, nil, payloads.get(member.family, 'summary'))
+  end
   for position, segmentId in ipairs(redis.call('ZRANGE', reservedKey, 0, SHOWN_PREASSIGNMENTS - 1)) do
     reserved[position] = views.item(store.segment(segmentId))
   end

@@ -1,0 +1,58 @@
+"""Lets concurrent calls of one verb share a step, and with it much of Redis's work."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from taskbus.engine.connection import MOST_PENDING_CALLS, Command
+from taskbus.model.errors import TaskbusError
+
+_MOST_CALLS = 24
+_MOST_BYTES = 1024 * 1024
+# One step for Redis to run and one for it to find next. Calls that come meanwhile gather.
+_MOST_STEPS_UNDER_WAY = 2
+
+Arguments = tuple[str, bytes, bytes, bytes]
+
+
+class SharedSteps:
+    def __init__(self, send: Callable[[Command], Awaitable[list[Any]]], head: Command) -> None:
+        self._send, self._head = send, head
+        self._gathered: list[tuple[Arguments, asyncio.Future[Any]]] = []
+        self._senders: set[asyncio.Task[None]] = set()
+
+    def join(self, arguments: Arguments) -> asyncio.Future[Any]:
+        if len(self._gathered) >= MOST_PENDING_CALLS:
+            raise TaskbusError("unavailable", "Too many calls are waiting for Redis")
+        loop = asyncio.get_running_loop()
+        reply = loop.create_future()
+        self._gathered.append((arguments, reply))
+        if len(self._senders) < _MOST_STEPS_UNDER_WAY and len(self._gathered) % _MOST_CALLS == 1:
+            self._senders.add(loop.create_task(self._send_gathered()))
+        return reply
+
+    def _take(self) -> list[tuple[Arguments, asyncio.Future[Any]]]:
+        count = size = 0
+        for arguments, _ in self._gathered[:_MOST_CALLS]:
+            count, size = count + 1, size + len(arguments[-1])
+            if size > _MOST_BYTES:
+                break
+        calls, self._gathered = self._gathered[:count], self._gathered[count:]
+        return calls
+
+    async def _send_gathered(self) -> None:
+        try:
+            while calls := self._take():
+                try:
+                    answers = await self._send(
+                        (*self._head, *(part for arguments, _ in calls for part in arguments))
+                    )
+                except Exception as error:
+                    # Those still gathered would only meet the same fault, each after its own time-out.
+                    calls, self._gathered = calls + self._gathered, []
+                    answers = [error] * len(calls)
+                for (_, reply), answer in zip(calls, answers, strict=True):
+                    if not reply.done():
+                        (reply.set_exception if isinstance(answer, Exception) else reply.set_result)(answer)
+        finally:
+            self._senders.discard(asyncio.current_task())
