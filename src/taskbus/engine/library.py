@@ -64,7 +64,7 @@ def _row_codecs() -> str:
         rare_in_record = " or ".join(f"record.{name} ~= nil" for name in names[len(common) :])
         codecs.append(
             f"{kind} = {{ read = function(row) if {rare_in_row} then {_read(names, spare)} end "
- f"{_read(common, spare)} end, "
+            f"{_read(common, spare)} end, "
             f"pack = function(record) if {rare_in_record} then {_pack(names)} end {_pack(common)} end }}"
         )
     return f"return {{ {', '.join(codecs)} }}"
