@@ -1,47 +1,12 @@
 """`next?wait=`, through two service processes on one Redis."""
 
 import socket
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
-import msgspec
 import pytest
 
-from devtools.service import running_service
+from tests.routing.tools import beside, open_requests, soon
 from tests.support.bus import Caller, eventually
-
-
-def beside(service, folder):
-    ledger = f"sqlite:///{service.data_dir}/ledger.sqlite"
-    return running_service(folder, redis_url=service.redis_url, database_url=ledger)
-
-
-@pytest.fixture(scope="module")
-def second(service, session_folder):
-    with beside(service, session_folder / "second-for-waiting") as running:
-        yield running
-
-
-def open_requests(bus, worker_id):
-    stored = bus.redis.hget(bus.redis_key("waiters"), worker_id)
-    return len(msgspec.msgpack.decode(stored)["requests"]) if stored else 0
-
-
-@pytest.fixture
-def wait(bus, second):
-    """Starts a wait on the other process, and returns once it is in line."""
-    with ThreadPoolExecutor(80) as threads:
-
-        def start(worker_id, seconds=30, caller=None):
-            before = open_requests(bus, worker_id)
-            answer = threads.submit((caller or Caller(second.url, bus.key)).next, worker_id, wait=seconds)
-            eventually(lambda: open_requests(bus, worker_id) > before or answer.done())
-            return answer
-
-        yield start
-        for worker in bus.every("/workers"):
-            bus.delete(f"/workers/{worker['workerId']}")
 
 
 def got(answer):
@@ -95,9 +60,7 @@ CAUSES = {
     ),
     "schedule": (
         lambda bus: bus.task("t", notBefore="2999-01-01T00:00:00Z"),
-        lambda bus, _: bus.patch(
-            "/tasks/t", {"notBefore": (datetime.now(UTC) + timedelta(seconds=0.3)).isoformat()}
-        ),
+        lambda bus, _: bus.patch("/tasks/t", {"notBefore": soon(0.3)}),
     ),
     "escalation": (
         lambda bus: bus.task("t", roles=["x"]),

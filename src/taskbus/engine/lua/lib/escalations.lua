@@ -11,6 +11,7 @@ local taskState = require('lib.task_state')
 local transition = require('lib.transition')
 
 local escalations = {}
+local MOST_SEGMENTS_FOR_SEVERAL_STEPS = 50
 
 local function addRoles(member, escalation)
   local known = lanes.parse(lanes.nameOf(member)).roles
@@ -48,17 +49,15 @@ function escalations.apply(task)
   end
   while task.queued > 0 do
     local rung, dueAt = ladder.next(task)
-    if not rung or dueAt > step.now then return end
+    if not dueAt or dueAt > step.now then return end
+    -- The next queue's steps wait for the next slice, which keeps this one short.
+    if not rung then return ladder.moveOn(task, step.now) end
     task.ladders = task.ladders or { task.queue }
     for _, escalation in ipairs(ladder.stepsOf(task)) do
       if escalation.afterSeconds == rung then climb(task, escalation) end
     end
     task.rung = rung
-    if not ladder.next(task) and not lists.position(task.ladders, task.queue) then
-      task.ladders[#task.ladders + 1], task.rung, task.ladderFrom = task.queue, nil, step.now
-      -- The next queue's steps wait for the next slice, which keeps this one short.
-      return
-    end
+    if task.segments > MOST_SEGMENTS_FOR_SEVERAL_STEPS then return end
   end
 end
 

@@ -20,7 +20,8 @@ function ladder.stepsOf(task)
   return queue and queue.escalations or lists.NONE
 end
 
--- The `afterSeconds` of the next step and the time at which it falls due, or nil.
+-- The `afterSeconds` of the next step and the time at which it falls due, or nil. With no step left
+-- but another queue's to start on, only a time: at once.
 function ladder.next(task)
   for _, escalation in ipairs(ladder.stepsOf(task)) do
     if escalation.afterSeconds > (task.rung or -1) then
@@ -28,6 +29,11 @@ function ladder.next(task)
       return escalation.afterSeconds, task.overdueAt or from + escalation.afterSeconds * 1000
     end
   end
+  if task.ladders and not lists.position(task.ladders, task.queue) then return nil, 0 end
+end
+
+function ladder.moveOn(task, now)
+  task.ladders[#task.ladders + 1], task.rung, task.ladderFrom = task.queue, nil, now
 end
 
 function ladder.restart(task, now)

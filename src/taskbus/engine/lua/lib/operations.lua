@@ -1,14 +1,15 @@
 -- One action on every unfinished task of a queue or batch, a slice at a time. The record holds the
--- scan's cursor, so an operation goes on after a crash. Tasks created after it began are left alone.
+-- scan's place, so an operation goes on after a crash. Tasks created after it began are left alone.
 local journal = require('lib.journal')
+local ladder = require('lib.ladder')
 local queues = require('lib.queues')
+local scans = require('lib.scans')
 local step = require('lib.step')
 local store = require('lib.store')
 local taskState = require('lib.task_state')
 local transition = require('lib.transition')
 
 local operations = {}
-local SCAN_TASKS = 200
 
 local function edit(task, field)
   for _, family in ipairs(store.familiesOf(task)) do store.touch(family) end
@@ -66,7 +67,7 @@ function operations.save(operation)
 end
 
 function operations.finish(operation, status)
-  operation.status, operation.finishedAt, operation.pending = status, step.now, {}
+  operation.status, operation.finishedAt, operation.scan = status, step.now, nil
   if operation.hidden then redis.call('HDEL', step.keys.operations, operation.id) else operations.save(operation) end
 end
 
@@ -81,26 +82,30 @@ function operations.all()
   return found
 end
 
+local function scanOf(operation)
+  if operation.batchId then return scans.new('batch', { operation.batchId }) end
+  local queueKeys = { operation.queue }
+  -- A task follows a queue's escalations also after they have moved it, so it may be in any other.
+  for _, key in ipairs(operation.action == 'reschedule' and redis.call('HKEYS', step.keys.queues) or {}) do
+    if key ~= operation.queue then queueKeys[#queueKeys + 1] = key end
+  end
+  return scans.new('unfinished', queueKeys)
+end
+
 function operations.add(operation)
   operation.total = operation.batchId and redis.call('SCARD', step.keys.batch .. operation.batchId)
     or redis.call('ZCARD', step.keys.unfinished .. operation.queue)
-  operation.status, operation.examined, operation.changed, operation.pending = 'running', 0, 0, {}
+  operation.status, operation.examined, operation.changed = 'running', 0, 0
+  operation.scan = scanOf(operation)
   operation.actor, operation.startedMicros = step.caller.actor, step.micros
   operation.lastUid = tonumber(redis.call('HGET', step.keys.meta, 'uid')) or 0
   operations.save(operation)
 end
 
-local function scan(operation)
-  local command, key, stride = 'ZSCAN', step.keys.unfinished .. (operation.queue or ''), 2
-  if operation.batchId then command, key, stride = 'SSCAN', step.keys.batch .. operation.batchId, 1 end
-  local reply = redis.call(command, key, operation.cursor or '0', 'COUNT', SCAN_TASKS)
-  operation.cursor = reply[1]
-  for position = 1, #reply[2], stride do operation.pending[#operation.pending + 1] = reply[2][position] end
-end
-
 local function concerns(operation, task)
-  return task and not store.isRetired(task) and task.uid <= operation.lastUid and taskState.isUnfinished(task)
-    and task.queue == (operation.queue or task.queue) and task.batchId == (operation.batchId or task.batchId)
+  if not task or store.isRetired(task) or task.uid > operation.lastUid or not taskState.isUnfinished(task) then return false end
+  local queue = operation.action == 'reschedule' and ladder.queueOf(task) or task.queue
+  return queue == (operation.queue or queue) and task.batchId == (operation.batchId or task.batchId)
 end
 
 -- Says whether the operation is over.
@@ -112,9 +117,9 @@ function operations.continue(operationId, mostSegments)
     operations.finish(operation, 'stopped')
     return true
   end
-  if not operation.pending[1] then scan(operation) end
-  while operation.pending[1] and segments < mostSegments do
-    local task = store.task(table.remove(operation.pending))
+  local pending = scans.pending(operation.scan)
+  while pending[1] and segments < mostSegments do
+    local task = store.task(table.remove(pending))
     operation.examined = math.min(operation.examined + 1, operation.total)
     if concerns(operation, task) then
       segments = segments + task.segments
@@ -122,7 +127,7 @@ function operations.continue(operationId, mostSegments)
       operation.changed = operation.changed + (changed and 1 or 0)
     end
   end
-  local isOver = operation.cursor == '0' and not operation.pending[1]
+  local isOver = scans.isOver(operation.scan)
   if isOver then
     operation.examined = operation.total
     operations.finish(operation, 'done')
