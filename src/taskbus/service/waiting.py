@@ -9,6 +9,8 @@ from taskbus.engine.verbs.waiting import StopWaiting, Wait
 from taskbus.service.context import Call
 
 _HOLD_BYTES = 6
+# Waits end on a common tick, so that a large floor's time-outs share their wake-ups and writes to Redis.
+_TICK_SECONDS = 0.1
 
 
 async def _wait_once(
@@ -19,10 +21,12 @@ async def _wait_once(
     mailbox, hold = await backends.mailboxes.of(workspace), secrets.token_urlsafe(_HOLD_BYTES)
     with mailbox.expecting(hold) as letter:
         if given := await call.run(Wait(worker_id, hold, mailbox.channel, round(seconds * 1000))):
-            return given
-        if not mailbox.is_broken:
-            await asyncio.wait((letter, gone), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-    outcome = letter.result() if letter.done() else mailbox.is_broken
+            outcome: HoldView | bool = given
+        else:
+            if not mailbox.is_broken:
+                timeout = seconds + -(time.monotonic() + seconds) % _TICK_SECONDS
+                await asyncio.wait((letter, gone), timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+            outcome = letter.result() if letter.done() else mailbox.is_broken
     if isinstance(outcome, HoldView) and not gone.done():
         return outcome
     # Not as the caller, whose credential may have been revoked meanwhile: the request must leave the line.

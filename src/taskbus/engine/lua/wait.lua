@@ -1,5 +1,5 @@
--- Push, but with nothing to give the request joins the line. It is answered on `channel`, and the
--- assignment that it may get will have the given `hold`.
+-- Push, but with nothing to give the request joins the line. It is answered on `channel`. A new
+-- assignment, given now or then, has the given `hold`, by which stop_waiting.lua can undo it.
 -- Request: workerId, hold, channel, millis. Refusals: not_found. Events: segment.assigned.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
@@ -19,7 +19,7 @@ end
 
 return function(request)
   local worker, waiter = workers.get(request.workerId), waiters.find(request.workerId)
-  local assignment = assignments.push(worker)
+  local assignment = step.actFor({ hold = request.hold }, assignments.push, worker)
   if assignment then
     if waiter and not waiter.requests[1] then waiters.remove(waiter) end
     return assignment

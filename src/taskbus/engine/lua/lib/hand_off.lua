@@ -16,6 +16,7 @@ local handOff = {}
 -- One step's budget. The lanes that are left wait in `offers`.
 local MOST_READS = 3000
 local READS_PER_HAND_OFF = 40
+local READS_PER_ABSENTEE = 10
 
 function handOff.answer(waiter, request, assignment)
   waiters.dropRequest(waiter, request)
@@ -56,15 +57,24 @@ local function serve(workerId)
   return wasServed
 end
 
--- Says whether the lane is done with: empty, or of no use to any waiter.
+-- Says whether the lane is done with: empty, or of no use to any waiter. Waiters with no open request keep
+-- their turn, unless there are too many to pass in one step, as when a process has died.
 local function offer(lane)
   if eligibility.routing(slots.idealWorker(lane), lane, 'push') then return true end
-  local after, wasServed = 0, false
+  local after, wasServed, absentees = 0, false, {}
   while redis.call('EXISTS', step.keys.lane .. lane.name) == 1 do
+    if #absentees * READS_PER_ABSENTEE >= MOST_READS then
+      for _, waiter in ipairs(absentees) do waiters.remove(waiter) end
+      return false
+    end
     if wasServed and waiters.reads > MOST_READS then return false end
     local workerId, turn, wasCut = waiters.longest(lane, after, MOST_READS)
     if not workerId then return not wasCut end
     after, wasServed = turn, serve(workerId) or wasServed
+    local waiter = waiters.find(workerId)
+    if waiter and not waiter.requests[1] then
+      absentees[#absentees + 1], waiters.reads = waiter, waiters.reads + READS_PER_ABSENTEE
+    end
   end
   return true
 end
