@@ -6,7 +6,7 @@ local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
 
-local SLICE_SEGMENTS = 100
+local SLICE_SEGMENTS = 250
 
 return function()
   local segments = 0
@@ -15,7 +15,7 @@ return function()
     if task.scheduled > 0 then schedules.apply(task) end
     escalations.apply(task)
     segments = segments + task.segments
-    if segments >= SLICE_SEGMENTS then return true end
+    if segments >= SLICE_SEGMENTS then break end
   end
-  return false
+  return segments > 0
 end
