@@ -1,0 +1,195 @@
+"""From a create to a worker's reply, and the cost of the waiting itself, with 10,000 workers waiting.
+
+Each worker has their own token and loopback connection, and asks `next?wait=60` again at every time-out.
+Their first waits are of random lengths, so that time-outs come evenly. Time-outs are most of the cost of
+waiting, so a shorter `--wait-seconds` raises it. Profiles mix roles, branches and scores. CPU is that of
+all the service's processes and Redis, while no task arrives; it is read from /proc, so the measure needs
+Linux. Then tasks are created one at a time, each routed like a random worker and timed from just before
+its request is written until a worker has read the assignment. That worker completes it and joins the line
+again. The client shares the machine, and its delays are included.
+"""
+
+import asyncio
+import json
+import os
+import random
+import resource
+import time
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import uvloop
+
+from bench.figures import BenchError, print_table
+from bench.subject import STALL_SECONDS, WORK_PACKAGE, Subject, running_taskbus, send_in_bulk
+from taskbus.engine import keys
+from taskbus.model.access import DEFAULT_WORKSPACE
+
+PAUSE_SECONDS = 0.01
+JOINING_AT_ONCE = 50
+ROLES = [f"role-{number}" for number in range(12)]
+BRANCHES = [f"branch-{number}" for number in range(40)]
+THRESHOLDS = (50, 70, 90)
+
+
+class Sizes(NamedTuple):
+    workers: int
+    wait_seconds: int
+    idle_seconds: int
+    tasks: int
+
+
+class Connection:
+    """Just enough HTTP/1.1: a full client would cost more than the service that it measures."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, key: str) -> None:
+        self.reader, self.writer, self.key = reader, writer, key
+
+    async def post(self, path: str, body: object = None) -> Any:
+        content = "" if body is None else json.dumps(body)
+        headers = f"Host: bench\r\nAuthorization: Bearer {self.key}\r\nContent-Length: {len(content)}"
+        self.writer.write(f"POST /v1{path} HTTP/1.1\r\n{headers}\r\n\r\n{content}".encode())
+        head = (await self.reader.readuntil(b"\r\n\r\n")).lower()
+        length = int(head.partition(b"content-length:")[2].partition(b"\r")[0] or 0)
+        reply = await self.reader.readexactly(length)
+        if not head.startswith(b"http/1.1 2"):
+            raise BenchError(f"POST {path}: {head[9:12].decode()} {reply[:300].decode()}")
+        return json.loads(reply) if reply else None
+
+
+class Floor:
+    def __init__(self, taskbus: Subject) -> None:
+        self.taskbus = taskbus
+        self.arrivals: asyncio.Queue[tuple[str, float]] = asyncio.Queue()
+        self.time_outs = 0
+        self._joining = asyncio.Semaphore(JOINING_AT_ONCE)
+
+    async def connect(self) -> Connection:
+        address = urlsplit(self.taskbus.service.url)
+        reader, writer = await asyncio.open_connection(address.hostname, address.port)
+        return Connection(reader, writer, self.taskbus.service.key)
+
+    async def work(self, worker_id: str, seconds: float, later_seconds: float) -> None:
+        async with self._joining:
+            connection = await self.connect()
+            connection.key = (await connection.post(f"/workers/{worker_id}/token"))["token"]
+        try:
+            while True:
+                if given := await connection.post(f"/workers/{worker_id}/next?wait={seconds:.2f}"):
+                    self.arrivals.put_nowait((given["taskId"], time.perf_counter()))
+                    await connection.post(f"/assignments/{given['assignmentId']}/complete")
+                else:
+                    self.time_outs += 1
+                seconds = later_seconds
+        finally:
+            connection.writer.close()
+
+    def in_line(self) -> int:
+        return int(self.taskbus.redis.hlen(keys.key(DEFAULT_WORKSPACE, "waiters")))
+
+
+def _profile(number: int, chance: random.Random) -> dict[str, Any]:
+    return {
+        "workerId": f"w{number}",
+        "roles": chance.sample(ROLES, chance.randint(1, 3)),
+        "branches": chance.sample(BRANCHES, chance.randint(1, 3)),
+        "score": chance.randint(1, 100),
+    }
+
+
+def _task_for(profile: dict[str, Any], chance: random.Random) -> dict[str, Any]:
+    return {
+        "roles": [chance.choice(profile["roles"])],
+        "branch": chance.choice([None, *profile["branches"]]),
+        "scoreAbove": chance.choice([None, *(each for each in THRESHOLDS if each < profile["score"])]),
+        "workPackage": WORK_PACKAGE,
+    }
+
+
+def _family_of(pid: int) -> set[int]:
+    listed = (file.read_text().split() for file in Path(f"/proc/{pid}/task").glob("*/children"))
+    return {pid}.union(*(_family_of(int(child)) for children in listed for child in children))
+
+
+def _cpu_seconds(pids: set[int]) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def _resident_mib(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+async def _time_creates(floor: Floor, tasks: list[dict[str, Any]]) -> list[float]:
+    producer, millis = await floor.connect(), []
+    for task in tasks:
+        started = time.perf_counter()
+        created = await producer.post("/tasks", task)
+        task_id, arrived = await asyncio.wait_for(floor.arrivals.get(), STALL_SECONDS)
+        if task_id != created["taskId"]:
+            raise BenchError(f"A worker was given {task_id} instead of {created['taskId']}.")
+        millis.append((arrived - started) * 1000)
+        await asyncio.sleep(PAUSE_SECONDS)
+    producer.writer.close()
+    return millis
+
+
+async def _measure(taskbus: Subject, sizes: Sizes) -> list[tuple[str, str]]:
+    chance, floor, wait = random.Random(4), Floor(taskbus), sizes.wait_seconds
+    profiles = [_profile(number, chance) for number in range(sizes.workers)]
+    send_in_bulk(taskbus.http, "workers", profiles)
+    in_redis = {taskbus.redis.info("server")["process_id"]}
+    in_service = _family_of(taskbus.service.process.pid) - in_redis
+    before_mib = {pid: _resident_mib(pid) for pid in in_service}
+    async with asyncio.TaskGroup() as group:
+        working = [
+            group.create_task(floor.work(profile["workerId"], chance.uniform(0.1, wait), wait))
+            for profile in profiles
+        ]
+        while floor.in_line() < sizes.workers:
+            await asyncio.sleep(0.1)
+
+        started, time_outs = time.monotonic(), floor.time_outs
+        before = [_cpu_seconds(pids) for pids in (in_service, in_redis)]
+        await asyncio.sleep(sizes.idle_seconds)
+        elapsed, time_outs = time.monotonic() - started, floor.time_outs - time_outs
+        service = (_cpu_seconds(in_service) - before[0]) / elapsed
+        redis = (_cpu_seconds(in_redis) - before[1]) / elapsed
+        http_pid = max(in_service, key=lambda pid: len([*Path(f"/proc/{pid}/fd").iterdir()]))
+        http_mib = _resident_mib(http_pid)
+
+        tasks = [_task_for(chance.choice(profiles), chance) for _ in range(sizes.tasks)]
+        millis = await _time_creates(floor, tasks)
+        for worker in working:
+            worker.cancel()
+    return [
+        ("Create to reply, median", f"{median(millis):.1f} ms"),
+        ("Create to reply, p99", f"{quantiles(millis, n=100)[-1]:.1f} ms"),
+        ("Time-outs a second", f"{time_outs / elapsed:,.0f}"),
+        ("CPU while waiting", f"{service + redis:.1%} of a core (service {service:.1%}, Redis {redis:.1%})"),
+        ("Memory of the HTTP process", f"{http_mib:,.0f} MiB ({before_mib[http_pid]:,.0f} with nobody)"),
+    ]
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--wait-seconds", type=int, default=60, help="for `waiting`: each request's wait")
+
+
+def run(options: Namespace) -> None:
+    wait = options.wait_seconds
+    sizes = Sizes(300, wait, 1, 100) if options.quick else Sizes(10_000, wait, 20, 2000)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = sizes.workers + 200
+    if hard != resource.RLIM_INFINITY and hard < needed:
+        raise BenchError(f"{needed:,} open files are needed, and `ulimit -Hn` allows {hard:,}.")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, needed), hard))
+    with running_taskbus() as taskbus:
+        try:
+            rows = uvloop.run(_measure(taskbus, sizes))
+        except* (BenchError, OSError, EOFError) as faults:
+            raise BenchError(f"The run does not count: {faults.exceptions[0]!r}") from faults
+    print(f"{sizes.workers:,} workers waiting {wait} s at a time; {sizes.tasks:,} tasks.\n")
+    print_table(["Figure", "Measured"], rows)
