@@ -62,7 +62,7 @@ def _compared(answers: list[Answer], compare_fields: list[str] | None) -> list[s
         return []
     if 2 * len(objects) <= len(answers):
         return [None]
-    return list(dict.fromkeys(compare_fields or (name for fields in objects for name in fields)))
+    return list(dict.fromkeys(compare_fields or (name for fields in objects for name in fields))) or [None]
 
 
 def _assembled(answers: list[Answer], winners: dict[str | None, bytes | None]) -> str:

@@ -15,13 +15,18 @@ local function copyId(hold)
   return 'check~_' .. hold
 end
 
+local function standIn(check, segmentId)
+  local member = { id = segmentId, status = 'completed', roleKey = check.roleKey }
+  member.family = { members = { member }, branchKey = check.branchKey, task = check }
+  return member
+end
+
 local function unseen(worker, queue)
   local ids = redis.call('SDIFF', step.keys.pool .. queue.key, step.keys.seenChecks .. worker.workerId)
   for turn = 1, #ids do
     -- Starting anywhere keeps colleagues from meeting the checks in one order.
     local check = checkPool.find(ids[(turn + step.micros) % #ids + 1])
-    local lane = lanes.parse(lanes.nameOf({ roleKey = check.roleKey, family = { branchKey = check.branchKey, task = check } }))
-    if not eligibility.routing(worker, lane, 'push') then return check end
+    if not eligibility.routing(worker, lanes.parse(lanes.nameOf(standIn(check))), 'push') then return check end
   end
 end
 
@@ -63,14 +68,21 @@ function checks.ofTicket(ticket)
   return disguise and disguise.uid == ticket.uid and disguise.segmentId == ticket.segmentId and member or nil
 end
 
--- The segment that a worker means by an id: a check that they hold under it, or else the real one.
+-- A check that the worker has had, as a segment that is over. `not_found` would give it away afterwards.
+local function bygone(worker, segmentId)
+  local checkId = string.match(segmentId, '^[^~]*')
+  local check = redis.call('SISMEMBER', step.keys.seenChecks .. worker.workerId, checkId) == 1 and checkPool.find(checkId)
+  return check and standIn(check, segmentId)
+end
+
+-- The segment that a worker means by an id: a check that they hold under it, the real one, or a past check.
 function checks.meantBy(worker, segmentId)
   for _, heldId in ipairs(holds.of(worker.workerId)) do
     local member = store.segment(heldId)
     local disguise = member.family.task.check
     if disguise and disguise.segmentId == segmentId then return member end
   end
-  return store.getSegment(segmentId)
+  return store.segment(segmentId) or bygone(worker, segmentId) or store.getSegment(segmentId)
 end
 
 return checks
