@@ -75,6 +75,37 @@ def test_three_answers_count_when_four_people_submit(bus):
         bus.complete(held, "same")
     assert results(bus, "t") == dict.fromkeys("bcd", "same")
     assert [event["workerId"] for event in events(bus, "t", "segment.completed")] == list("bcd")
+    assert bus.segment("t")["agreement"] == {"$": {"agreed": True, "votes": 3, "of": 3}}
+    assert [worker["sampleSize"] for worker in bus.every("/workers")] == [0, 1, 1, 1]
+
+
+def test_explain_tells_apart_why_a_worker_gets_nothing(bus):
+    hire(bus, "ab")
+    assert bus.get("/workers/a/explain")["reasons"] == ["empty"]
+    causes = {
+        "held_by_others": {},
+        "role": {"roles": ["senior"]},
+        "banned": {"workerBanList": ["a"]},
+        "score": {"scoreAbove": 50},
+    }
+    for reason, fields in causes.items():
+        bus.task("t", **fields)
+        if not fields:
+            bus.next("b")
+        assert (bus.next("a"), bus.get("/workers/a/explain")["reasons"]) == (None, [reason])
+        bus.delete("/tasks/t")
+
+
+def test_work_that_nobody_may_take_is_listed_as_unassignable(bus):
+    hire(bus, "ab")
+    bus.task("tie", clones={"count": 1, "tieBreakers": 1})
+    for worker_id in "ab":
+        bus.complete(bus.next(worker_id), worker_id)
+    bus.task("typo", roles=["keyre"])
+    bus.task("shunned", workerBanList=["a", "b"])
+    bus.task("fine")
+    listed = {item["segmentId"]: item["reason"] for item in bus.every("/unassignable")}
+    assert listed == {"tie~c2": "clone_family", "typo": "role", "shunned": "banned"}
 
 
 def test_a_skipped_family_goes_to_a_third_person_and_never_back(bus):
@@ -96,7 +127,8 @@ def test_a_check_of_finished_work_goes_to_a_senior_who_is_not_its_author(bus):
     bus.complete(bus.next("author"), 1)
     assert bus.post("/segments/t/clones", {"count": 1, "roles": ["senior"]})["status"] == "in_progress"
     assert bus.next("author") is None and bus.next("junior") is None
-    assert bus.next("senior")["segmentId"] == "t~c1"
+    assert bus.complete(bus.next("senior"), 2)["segmentId"] == "t~c1"
+    assert bus.get("/tasks/t")["status"] == "disputed"
 
 
 def test_work_that_waited_goes_before_work_that_just_arrived(bus):
@@ -212,6 +244,7 @@ def test_submitting_twice_on_double_entry_counts_once(bus):
     assert bus.get("/tasks/t")["status"] == "in_progress"
     bus.complete(bus.next("b"), "same")
     assert results(bus, "t") == {"a": "same", "b": "same"}
+    assert bus.segment("t")["agreement"]["$"]["of"] == 2
     assert [event["workerId"] for event in events(bus, "t", "segment.completed")] == ["a", "b"]
 
 
