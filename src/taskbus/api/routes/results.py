@@ -1,0 +1,46 @@
+from taskbus.api.route import SUPERVISORS, Content, Route
+from taskbus.model.aggregation import Aggregation, AggregationQuery
+from taskbus.model.results import MEDIA_TYPES, ROWS_HEADER, UNFINISHED_HEADER, ExportQuery
+from taskbus.service import results
+from taskbus.service.context import Call
+
+_NO_STORE = ("cache-control", "no-store")
+
+
+async def export_results(call: Call, query: ExportQuery) -> Content:
+    preamble, body = await results.start_export(call, query)
+    headers = [
+        _NO_STORE,
+        ("content-disposition", f'attachment; filename="taskbus-{query.rows}.{query.format}"'),
+        (ROWS_HEADER, str(preamble.rows)),
+        (UNFINISHED_HEADER, str(preamble.unfinished)),
+    ]
+    return Content(MEDIA_TYPES[query.format], body, headers)
+
+
+async def aggregate_answers(call: Call, query: AggregationQuery) -> Aggregation | Content:
+    return Content("application/json", await results.start_aggregation(call, query), [_NO_STORE])
+
+
+ROUTES = [
+    Route(
+        "GET",
+        "/v1/export",
+        export_results,
+        SUPERVISORS,
+        "Download results as CSV, XLSX or JSON Lines",
+        "The headers `Taskbus-Rows` and `Taskbus-Unfinished` count the rows. "
+        "A failure after them breaks the connection.",
+        refusals=["too_large"],
+        media_types=list(MEDIA_TYPES.values()),
+    ),
+    Route(
+        "GET",
+        "/v1/aggregation",
+        aggregate_answers,
+        SUPERVISORS,
+        "Estimate answers and workers' reliability by Dawid-Skene",
+        "For categorical answers. It changes nothing: `finalResult` stays the majority's.",
+        refusals=["too_large"],
+    ),
+]

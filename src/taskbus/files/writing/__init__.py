@@ -1,0 +1,1 @@
+"""Writes rows as CSV, XLSX or JSON Lines, in constant memory."""

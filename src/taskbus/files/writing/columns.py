@@ -1,0 +1,76 @@
+"""Spreads JSON over columns: one for each top-level field that any row has."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from taskbus.model import limits
+from taskbus.model.errors import TaskbusError
+
+MOST_COLUMNS = 16_384  # Excel's
+_MOST_NAME_CHARACTERS = limits.MIB
+
+# The fixed cells, then the text of each JSON payload.
+Row = tuple[list[Any], list[str | None]]
+
+
+class Number(str):
+    """A JSON number with a fraction or an exponent, as it was written."""
+
+    __slots__ = ()
+
+
+_read_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_read_value = msgspec.json.Decoder(float_hook=Number).decode
+
+
+class Columns:
+    """A field's column is `<payload>.<field>`, so no name can clash with another or with a fixed one."""
+
+    def __init__(self, fixed: Sequence[str], payloads: Sequence[str]) -> None:
+        self.fixed, self.payloads = fixed, payloads
+        # None stands for a payload that is not an object.
+        self._fields: list[dict[str | None, None]] = [{} for _ in payloads]
+        self._characters = 0
+
+    def notice(self, payloads: Iterable[str | None]) -> None:
+        for known, text in zip(self._fields, payloads, strict=False):
+            if text is not None and text != "null":
+                fields: dict[Any, Any] = _read_fields(text) if text[0] == "{" else {None: None}
+                if not fields.keys() <= known.keys():
+                    self._widen(known, [field for field in fields if field not in known])
+
+    def _widen(self, known: dict[str | None, None], new: list[str | None]) -> None:
+        known.update(dict.fromkeys(new))
+        self._characters += sum(len(field or "") for field in new)
+        count = len(self.fixed) + sum(map(len, self._fields))
+        if count > MOST_COLUMNS or self._characters > _MOST_NAME_CHARACTERS:
+            raise TaskbusError(
+                "too_large",
+                f"The fields need over {MOST_COLUMNS:,} columns or 1 MiB of headings; export JSON Lines",
+            )
+
+    def names(self) -> list[str]:
+        return [
+            *self.fixed,
+            *(
+                payload if field is None else f"{payload}.{field}"
+                for payload, fields in zip(self.payloads, self._fields, strict=True)
+                for field in fields
+            ),
+        ]
+
+    def cells(self, rows: Iterable[Row]) -> Iterator[list[Any]]:
+        """An array or an object inside a field stays JSON text."""
+        for cells, payloads in rows:
+            for known, text in zip(self._fields, payloads, strict=True):
+                value = None if text is None else _read_value(text)
+                if type(value) is not dict:
+                    value = {None: text if type(value) is list else value}
+                elif text and ("[" in text or text.count("{") > 1):
+                    for name, raw in _read_fields(text).items():
+                        if isinstance(value[name], list | dict):
+                            value[name] = str(raw, "utf-8")
+                cells += map(value.get, known)
+            yield cells

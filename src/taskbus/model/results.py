@@ -1,0 +1,69 @@
+"""What an export is asked for, and what it says about itself."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from msgspec import Meta, Struct, field
+
+from taskbus.model.aggregation import AggregationQuery, Selection
+from taskbus.model.errors import Code, invalid
+
+Format = Literal["csv", "xlsx", "jsonl"]
+RowKind = Literal["families", "answers"]
+Separator = Literal["comma", "semicolon"]
+
+MEDIA_TYPES: dict[Format, str] = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "jsonl": "application/jsonl",
+}
+ROWS_HEADER = "taskbus-rows"
+UNFINISHED_HEADER = "taskbus-unfinished"
+
+
+class ExportQuery(Selection):
+    format: Format = "csv"
+    rows: Annotated[RowKind, Meta(description="One row for each family, or for each answer.")] = "families"
+    day: (
+        Annotated[date, Meta(description="Of the row's latest answer, or with none, of its creation.")] | None
+    ) = None
+    timezone: Annotated[str, Meta(description="An IANA name, for `day` and the times in the file.")] = "UTC"
+    separator: Annotated[
+        Separator,
+        Meta(description="For CSV. `semicolon` comes with decimal commas, as Excel in Spain reads."),
+    ] = "comma"
+    aggregate: Annotated[bool, Meta(description="Adds the Dawid-Skene `estimate` and `confidence`.")] = False
+
+    def zone(self) -> ZoneInfo:
+        try:
+            return ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise invalid("timezone", "must be an IANA name, such as America/Mexico_City") from None
+
+    def period(self) -> tuple[datetime, datetime] | None:
+        """The day's first moment and the next day's, which need not be 24 hours apart."""
+        zone = self.zone()
+        if self.day is None:
+            return None
+        if not 1970 < self.day.year < 9999:
+            raise invalid("day", "must be between the years 1971 and 9998")
+        start = datetime.combine(self.day, time(), zone)
+        return start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC)
+
+
+class Job(Struct):
+    """What a child process is to do: the export if there is one, else the aggregation."""
+
+    database_url: str
+    workspace: str
+    export: ExportQuery | None = None
+    aggregation: AggregationQuery = field(default_factory=AggregationQuery)
+
+
+class Preamble(Struct):
+    """The child's first line. Unless it is a refusal, the reply's body follows."""
+
+    rows: int = 0
+    unfinished: int = 0
+    refusal: tuple[Code, str] | None = None

@@ -1,0 +1,74 @@
+"""Runs results_job.py as a child process. In a thread, its Python would hold the GIL against assignments."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
+
+import msgspec
+
+from taskbus.model.errors import TaskbusError
+from taskbus.model.results import Job, Preamble
+from taskbus.service.context import Call
+
+MOST_AT_ONCE = 4
+
+_CHUNK_BYTES = 256 * 1024
+_NICENESS = 10
+_PREPARING_SECONDS = 3600
+_slots = asyncio.Semaphore(MOST_AT_ONCE)
+
+
+async def _output(job: Job) -> AsyncGenerator[bytes]:
+    """The child's first line, then the rest in chunks. Closing this, or dropping it, ends the child."""
+    if _slots.locked():
+        raise TaskbusError("unavailable", f"{MOST_AT_ONCE} exports or aggregations are running already")
+    async with _slots:
+        folder, child = tempfile.mkdtemp(prefix="taskbus-export-"), None
+        try:
+            child = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "taskbus.service.results_job"),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                env=os.environ | {"TMPDIR": folder, "OPENBLAS_NUM_THREADS": "1"},
+                limit=_CHUNK_BYTES,
+            )
+            assert child.stdin and child.stdout
+            os.setpriority(os.PRIO_PROCESS, child.pid, _NICENESS)
+            # Not as an argument, where other users could read the database's password.
+            child.stdin.write(msgspec.json.encode(job))
+            child.stdin.close()
+            chunk = await child.stdout.readline()
+            while chunk:
+                yield chunk
+                chunk = await child.stdout.read(_CHUNK_BYTES)
+            if status := await child.wait():
+                raise RuntimeError(f"The export's process ended with status {status}")
+        finally:
+            if child and child.stdout and child.returncode is None:
+                with suppress(ProcessLookupError):
+                    child.kill()
+                # A pipe is closed only once it has been read to its end.
+                await child.stdout.read()
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+
+async def start_job(call: Call, job: Job) -> tuple[Preamble, AsyncIterator[bytes]]:
+    output = _output(job)
+    first_line = asyncio.ensure_future(anext(output))
+    waits = [first_line, *map(asyncio.ensure_future, (call.disconnected(), call.backends.stopping.wait()))]
+    try:
+        done, _ = await asyncio.wait(waits, timeout=_PREPARING_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for each in waits:
+            each.cancel()
+    if first_line not in done:
+        raise TaskbusError("unavailable", "The service is stopping, or the ledger took over an hour to read")
+    preamble = msgspec.json.decode(first_line.result(), type=Preamble)
+    if preamble.refusal:
+        await output.aclose()
+        raise TaskbusError(*preamble.refusal)
+    return preamble, output
