@@ -1,12 +1,36 @@
 """Writes many rows in the way that each database takes fastest. SQLAlchemy's own handling of
 parameters would cost more than the writes."""
 
+import sqlite3
 from collections.abc import Collection
+from itertools import chain
+from types import NoneType
 
 import msgspec
 from sqlalchemy import Connection, Table
 
 _encode = msgspec.json.Encoder().encode
+_ROWS_PER_STATEMENT = 32
+
+# Binding None otherwise makes sqlite3 look for an adapter in three places, at several times the cost of
+# binding a value. Any quick function that gives None back will do.
+sqlite3.register_adapter(NoneType, dict[None, None]().get)
+
+
+def _insert_in_groups(
+    connection: Connection, insert: str, rows: Collection[msgspec.Struct], on_conflict: str
+) -> None:
+    """SQLite takes many rows in a statement faster than one. Two sizes keep its statement cache small."""
+    values = list(chain.from_iterable(map(msgspec.structs.astuple, rows)))
+    width, done = len(values) // len(rows), 0
+    for count in (_ROWS_PER_STATEMENT, 1):
+        size = count * width
+        if groups := [
+            tuple(values[start : start + size]) for start in range(done, len(values) - size + 1, size)
+        ]:
+            placeholders = ", ".join([f"({', '.join('?' * width)})"] * count)
+            connection.exec_driver_sql(f"{insert} VALUES {placeholders} {on_conflict}", groups)
+            done += len(groups) * size
 
 
 def write_rows(
@@ -18,10 +42,7 @@ def write_rows(
     names = next(iter(rows)).__struct_fields__
     columns = ", ".join(f'"{name}"' for name in names)
     if connection.dialect.name == "sqlite":
-        statement = (
-            f"INSERT INTO {table.name} ({columns}) VALUES ({', '.join('?' * len(names))}) {on_conflict}"
-        )
-        connection.exec_driver_sql(statement, list(map(msgspec.structs.astuple, rows)))
+        _insert_in_groups(connection, f"INSERT INTO {table.name} ({columns})", rows, on_conflict)
     else:
         source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table.name}, %s)"
         statement = f"INSERT INTO {table.name} ({columns}) {source} {on_conflict}"
