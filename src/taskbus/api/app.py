@@ -5,16 +5,17 @@ would only add routing, and four times the cost per request.
 """
 
 import asyncio
-import logging
 import signal
 from collections.abc import Iterable
 from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
 import msgspec
 from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError
 
 from taskbus.access.authenticator import Authenticator, Principal
+from taskbus.api.request_log import ALWAYS_LOGGED, RequestLog
 from taskbus.api.requests import read_body, read_query, read_repeat
 from taskbus.api.route import Content, Route
 from taskbus.api.router import Router
@@ -22,11 +23,14 @@ from taskbus.model.base import Created
 from taskbus.model.errors import TaskbusError
 from taskbus.model.user_json import decode_body
 from taskbus.service.context import Backends, Call
+from taskbus.service.traffic import Traffic
 
-log = logging.getLogger(__name__)
+Header = tuple[str, str]
 
 _encode = msgspec.json.Encoder().encode
-_JSON = [("content-type", "application/json"), ("cache-control", "no-store")]
+_JSON, _NO_STORE = ("content-type", "application/json"), ("cache-control", "no-store")
+_NO_SNIFF = ("x-content-type-options", "nosniff")
+_CLIENT_LEFT = 499
 _PROBLEM_HEADERS = {
     "unauthenticated": [("www-authenticate", "Bearer")],
     "unavailable": [("retry-after", "1")],
@@ -44,24 +48,37 @@ def _authorize(principal: Principal, route: Route, ids: tuple[str, ...]) -> None
         raise TaskbusError("forbidden", "A worker token reaches only its own worker")
 
 
-def _write_problem(protocol: Any, error: TaskbusError, *headers: tuple[str, str]) -> None:
+def _write_problem(protocol: Any, fault: Exception, headers: list[Header]) -> int:
+    error = (
+        fault
+        if isinstance(fault, TaskbusError)
+        else TaskbusError("internal", "The service log has the cause")
+    )
     problem = error.problem()
-    all_headers = [
-        ("content-type", "application/problem+json"),
-        *_PROBLEM_HEADERS.get(error.code, ()),
-        *headers,
-    ]
-    protocol.write_bytes(problem.status, all_headers, _encode(problem))
+    headers = [("content-type", "application/problem+json"), *_PROBLEM_HEADERS.get(error.code, ()), *headers]
+    # An answer that was being streamed has sent its status already.
+    with suppress(RuntimeError):
+        protocol.write_bytes(problem.status, headers, _encode(problem))
+    return problem.status
 
 
-async def _write_content(protocol: Any, content: Content, known_tags: str | None) -> None:
-    headers = [("content-type", content.media_type), ("x-content-type-options", "nosniff"), *content.headers]
+def _write_json(protocol: Any, answer: object, id_header: Header) -> int:
+    if answer is None:
+        protocol.write(204, [id_header])
+        return 204
+    status, item = (201, answer.item) if isinstance(answer, Created) else (200, answer)
+    protocol.write_bytes(status, [_JSON, _NO_STORE, id_header], _encode(item))
+    return status
+
+
+async def _write_content(protocol: Any, content: Content, id_header: Header, known_tags: str | None) -> int:
     if known_tags and any(name == "etag" and value in known_tags for name, value in content.headers):
-        protocol.write(304, list(content.headers))
-        return
+        protocol.write(304, [id_header, *content.headers])
+        return 304
+    headers = [("content-type", content.media_type), _NO_SNIFF, id_header, *content.headers]
     if isinstance(content.body, bytes):
         protocol.write_bytes(200, headers, content.body)
-        return
+        return 200
     writer = protocol.writer(200, headers)
     try:
         async for chunk in content.body:
@@ -70,6 +87,7 @@ async def _write_content(protocol: Any, content: Content, known_tags: str | None
         # The status is sent, so only a broken connection can tell the client that the rest is missing.
         writer.abort()
         raise
+    return 200
 
 
 class Application:
@@ -77,6 +95,7 @@ class Application:
         self._backends = backends
         self._router = Router(routes)
         self._authenticator = Authenticator(backends.engine)
+        self._traffic, self._log = Traffic(backends.engine), RequestLog()
 
     def __rsgi_init__(self) -> None:
         """Granian waits for open requests before it stops, and tells the application only afterwards."""
@@ -85,41 +104,51 @@ class Application:
             # Granian's own handler still runs: the event loop learns of signals through a pipe.
             signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(self._backends.stopping.set))
 
+    def __rsgi_del__(self) -> None:
+        with suppress(TimeoutError):
+            asyncio.get_event_loop().run_until_complete(asyncio.wait_for(self._traffic.flush(), 1))
+
     async def __call__(self, scope: Any, protocol: Any) -> None:
+        started, headers = perf_counter(), scope.headers
+        id_header = ("x-request-id", self._log.begin(headers.get("x-request-id")))
+        route = principal = fault = None
+        extra_headers = [id_header]
         try:
-            await self._answer(scope, protocol)
+            routes, ids = self._router.methods(scope.path)
+            route = routes.get(scope.method) or (routes.get("GET") if scope.method == "HEAD" else None)
+            if route is None:
+                extra_headers.append(("allow", ", ".join(routes)))
+                raise TaskbusError("method_not_allowed", f"Use {', '.join(routes)}")
+            if route.scopes:
+                principal = await self._authenticator.principal(headers.get("authorization"))
+                answer = await self._call(route, ids, principal, scope, headers, protocol)
+            else:
+                answer = await route.handler(self._backends, *ids)
+            if isinstance(answer, Content):
+                status = await _write_content(protocol, answer, id_header, headers.get("if-none-match"))
+            else:
+                status = _write_json(protocol, answer, id_header)
         except (RSGIProtocolClosed, RSGIReadError):
-            pass
+            status = _CLIENT_LEFT
         except Exception as error:
-            if not isinstance(error, TaskbusError):
-                log.exception("A %s request failed", scope.method)
-                error = TaskbusError("internal", "The service log has the cause")
-            with suppress(RuntimeError):
-                _write_problem(protocol, error)
+            status, fault = _write_problem(protocol, error, extra_headers), error
+        seconds = perf_counter() - started
+        if principal and route:
+            self._traffic.count(principal.workspace, route.label, status, seconds)
+        if status in ALWAYS_LOGGED or self._log.is_verbose:
+            self._log.write(route, principal, scope.client, status, seconds, fault)
+        # Its traceback holds this frame, and the cycle would keep the request's body until a collection.
+        del fault
 
-    async def _answer(self, scope: Any, protocol: Any) -> None:
-        routes, ids = self._router.methods(scope.path)
-        route = routes.get("GET" if scope.method == "HEAD" else scope.method)
-        if route is None:
-            allowed = ", ".join(routes)
-            _write_problem(protocol, TaskbusError("method_not_allowed", f"Use {allowed}"), ("allow", allowed))
-            return
-        if route.scopes:
-            answer = await self._call(route, ids, scope, protocol)
-        else:
-            answer = await route.handler(self._backends, *ids)
-        if answer is None:
-            protocol.write(204, [])
-        elif isinstance(answer, Created):
-            protocol.write_bytes(201, _JSON, _encode(answer.item))
-        elif isinstance(answer, Content):
-            await _write_content(protocol, answer, scope.headers.get("if-none-match"))
-        else:
-            protocol.write_bytes(200, _JSON, _encode(answer))
-
-    async def _call(self, route: Route, ids: tuple[str, ...], scope: Any, protocol: Any) -> Any:
-        headers = scope.headers
-        principal = await self._authenticator.principal(headers.get("authorization"))
+    async def _call(
+        self,
+        route: Route,
+        ids: tuple[str, ...],
+        principal: Principal,
+        scope: Any,
+        headers: Any,
+        protocol: Any,
+    ) -> Any:
         _authorize(principal, route, ids)
         call, arguments = Call(self._backends, principal, headers.get, protocol.watch), {}
         if route.query_type:

@@ -44,6 +44,7 @@ class Route:
         hints = get_type_hints(self.handler)
         parameter = re.search(r"{(\w+)}", self.path)
         self.path_parameter = parameter[1] if parameter else None
+        self.label = f"{self.method} {self.path}"
         self.query_type: Any = hints.get("query")
         self.body_type: Any = hints.get("body")
         self.reply_type: Any = hints["return"]

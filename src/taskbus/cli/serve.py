@@ -14,6 +14,7 @@ def serve(
     profile_url: str | None = None,
     config: Path | None = None,
     processes: int | None = None,
+    log_level: str | None = None,
 ) -> None:
     """Run the service. Each option is also a `TASKBUS_*` variable and a line of `taskbus.toml`.
 
@@ -41,6 +42,8 @@ def serve(
         The settings file. Default: ./taskbus.toml, if it exists.
     processes
         How many processes answer HTTP. Default: 1.
+    log_level
+        debug (a line for each request), info, warning or error. Default: info.
     """
     options = dict(locals())
     from taskbus.runtime import serve as runtime

@@ -33,6 +33,8 @@ KEYS = {
     "turns": "turn:",  # string by duty: the process that performs it, for a few seconds
     "profileChecks": "profile-check:",  # string by worker: what Core last said, for a few minutes
     "repeats": "repeat:",  # string by Idempotency-Key: the first reply
+    "traffic": "traffic",  # hash: route, status and duration -> HTTP requests
+    "trafficMarks": "traffic-mark:",  # string by process: the last counts that it added, for an hour
     # Indexes, all derived from the records.
     "workerIds": "worker-ids",  # sorted set, for paging by id
     "holds": "holds",  # hash: worker -> held segments, oldest first

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select, text, update
 
 from taskbus.engine.journal import Step, stream_order
 from taskbus.ledger.bulk import upsert_clause, write_rows
+from taskbus.ledger.figures import record_figures
 from taskbus.ledger.rows import DELETED, PAYLOAD_COLUMNS, Batch
 from taskbus.ledger.tables import relay_state, task, task_history, task_segment
 
@@ -40,8 +41,10 @@ def record_steps(connection: Connection, workspace: str, entries: list[tuple[str
     )
     steps = [step for _, step in entries]
     batch = Batch(workspace, last_position)
-    for step in _unrecorded(connection, workspace, steps[:doubtful]) + steps[doubtful:]:
+    new_steps = _unrecorded(connection, workspace, steps[:doubtful]) + steps[doubtful:]
+    for step in new_steps:
         batch.add(step)
+    record_figures(connection, workspace, new_steps)
 
     task_rows, segment_rows = batch.state_rows()
     write_rows(connection, task, task_rows, _TASK_UPSERT)

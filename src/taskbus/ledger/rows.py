@@ -27,16 +27,16 @@ DELETED, CHECK = "deleted", "check"
 _encode = msgspec.json.Encoder().encode
 
 
-def _row_type(table: Table) -> Any:
+def row_type(table: Table) -> Any:
     return msgspec.defstruct(
         str(table.name), [(str(column.name), Any, None) for column in table.columns], gc=False
     )
 
 
 _Task, _Segment, _History = (
-    _row_type(tables.task),
-    _row_type(tables.task_segment),
-    _row_type(tables.task_history),
+    row_type(tables.task),
+    row_type(tables.task_segment),
+    row_type(tables.task_history),
 )
 
 

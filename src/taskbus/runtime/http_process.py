@@ -1,6 +1,7 @@
 """The entry point of each process that answers HTTP."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import threading
@@ -20,10 +21,11 @@ def _exit_with_parent() -> None:
 
 
 def load_application(wiring: Wiring) -> Application:
-    configure_logging()
+    configure_logging(wiring.log_level)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     routes = [*docs.ROUTES, *pages.ROUTES, *(route for section in SECTIONS.values() for route in section)]
     application = Application(wiring.backends(), routes)
+    logging.getLogger(__name__).info("Started a process that answers HTTP")
     # Modules live forever; leaving them out of collections keeps pauses short.
     gc.freeze()
     return application

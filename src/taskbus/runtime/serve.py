@@ -25,7 +25,7 @@ from taskbus.runtime.embedded import embedded_redis
 from taskbus.runtime.first_start import prepare_stores
 from taskbus.runtime.http_process import load_application
 from taskbus.runtime.listener import Listener, free_listener
-from taskbus.runtime.logs import configure_logging
+from taskbus.runtime.logs import GRANIAN_LOGGING, configure_logging
 from taskbus.runtime.settings import Settings
 from taskbus.runtime.wiring import Wiring
 from taskbus.service.context import Policy
@@ -86,6 +86,7 @@ def _answer_http(listener: Listener, wiring: Wiring, processes: int) -> None:
         backlog=4096,
         backpressure=_MOST_CONNECTIONS,
         log_level=LogLevels.warning,
+        log_dictconfig=GRANIAN_LOGGING,
         respawn_failed_workers=True,
         workers_kill_timeout=_SHUTDOWN_SECONDS,
     )
@@ -99,7 +100,7 @@ def _private_sqlite(folder: DataFolder) -> str:
 
 
 def serve(settings: Settings) -> None:
-    configure_logging()
+    configure_logging(settings.log_level)
     _allow_many_connections()
     profile_source = read_profile_source(settings.profiles, settings.profile_url, os.environ)
     sinks = read_sinks(settings.sinks)
@@ -112,6 +113,7 @@ def serve(settings: Settings) -> None:
             settings.database_url or _private_sqlite(folder),
             Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks),
             profile_source,
+            log_level=settings.log_level,
         )
         key_place = asyncio.run(prepare_stores(wiring, settings, folder))
         holder = f"{socket.gethostname()}:{folder.path}"

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     profile_url: str | None = None
     profiles: dict[str, Any] = {}
     processes: int = Field(1, ge=1, le=256)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     admin_key: SecretStr | None = None
     sinks: list[dict[str, Any]] = Field([], repr=False)
 

@@ -15,6 +15,7 @@ class Wiring:
     database_url: str
     policy: Policy
     profile_source: ProfileSource | None = None
+    log_level: str = "info"
 
     def backends(self) -> Backends:
         """Connections open on first use, in the event loop that uses them."""

@@ -3,6 +3,7 @@
 from taskbus.api.routes import (
     access,
     events,
+    figures,
     health,
     quality,
     queues,
@@ -23,6 +24,7 @@ SECTIONS = {
     "Supervision": supervision.ROUTES,
     "Quality": quality.ROUTES,
     "Events and sinks": [*events.ROUTES, *sinks.ROUTES],
+    "Figures": figures.ROUTES,
     "Access": access.ROUTES,
     "Health": health.ROUTES,
 }

@@ -34,6 +34,8 @@ SHAPES = {
     "turns": Shape("string", is_derived=False),
     "profileChecks": Shape("string", is_derived=False),
     "repeats": Shape("string", is_derived=False),
+    "traffic": Shape("hash", is_derived=False),
+    "trafficMarks": Shape("string", is_derived=False),
     "workerIds": Shape("zset"),
     "holds": Shape("hash", is_packed=True),
     "reserved": Shape("zset"),

@@ -35,6 +35,11 @@ function waiters.save(waiter)
   redis.call('ZADD', step.keys.waiterDeadlines, deadline + GRACE_MILLIS, waiter.workerId)
 end
 
+-- Those whose score in `waiterDeadlines` is above this have a request open.
+function waiters.openAfter()
+  return step.now + GRACE_MILLIS
+end
+
 -- Gives a new or served waiter the last turn. The caller saves them.
 function waiters.sendToBack(waiter)
   waiter.turn = redis.call('HINCRBY', step.keys.meta, 'turn', 1)

@@ -1,0 +1,24 @@
+from taskbus.api.route import SUPERVISORS, Content, Route
+from taskbus.service import metrics, stats
+from taskbus.service.context import Call
+
+
+async def get_metrics(call: Call) -> Content:
+    return Content("text/plain; version=0.0.4; charset=utf-8", await metrics.exposition(call))
+
+
+ROUTES = [
+    Route(
+        "GET",
+        "/v1/stats",
+        stats.get_stats,
+        SUPERVISORS,
+        "Read the figures of queues and workers",
+        "`workers` is the first page of `/v1/stats/workers`. Each `activity` is null if the ledger is down.",
+        refusals=["not_found"],
+    ),
+    Route(
+        "GET", "/v1/stats/workers", stats.list_worker_stats, SUPERVISORS, "List workers with their figures"
+    ),
+    Route("GET", "/metrics", get_metrics, SUPERVISORS, "Metrics for Prometheus", media_types=["text/plain"]),
+]
