@@ -146,3 +146,38 @@ def test_a_schema_fetches_nothing(bus, folder):
             answer(bus, "a", {"$ref": url, "$schema": url})
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+NESTED = {"type": "array", "items": {"$ref": "#"}}
+CLOSE_DECIMALS = ",".join(f"1.{number:024}1" for number in range(9000))
+# A bad result for each, and the words of its refusal. Unchecked, the last two run for minutes or for ever.
+COSTLY = {
+    "nested repeats": ({"items": {"pattern": "^(a+)+$"}}, json.dumps(["a" * 40 + "b"] * 5000), "`result.0`"),
+    "backtracking": ({"items": {"pattern": r"^(a|aa)+\1$"}}, json.dumps(["a" * 60 + "b"] * 3000), "`result"),
+    "many faults": ({"items": {"type": "string"}}, json.dumps([0] * 80_000), "`result.0`"),
+    "huge exponent": ({"multipleOf": 0.07}, "1e-999999999", "multiple of"),
+    "close decimals": ({"uniqueItems": True, "items": {"type": "number"}}, f"[{CLOSE_DECIMALS}]", "limit of"),
+    "branching recursion": (
+        {"anyOf": [NESTED | {"minItems": 1}, NESTED]},
+        "[" * 50 + "1" + "]" * 50,
+        "limit of",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", COSTLY)
+def test_a_costly_result_is_refused_and_the_next_one_is_checked(bus, case):
+    schema, result, words = COSTLY[case]
+    held = held_under(bus, schema)
+    assert_problem(complete_with_text(bus, held, result), "invalid", words)
+    assert bus.complete(held, [])["status"] == "completed"
+
+
+def test_the_largest_result_is_accepted(bus):
+    held = held_under(bus, INVOICE)
+    assert bus.complete(held, {"total": 1, "lines": [{"code": "12"}] * 16_000})["status"] == "completed"
+
+
+def test_a_schema_that_is_costly_to_build_is_refused(bus):
+    schema = {"allOf": [{"pattern": f"\\p{{L}}{{200}}{number}"} for number in range(2000)]}
+    assert_problem(bus.http.put("/queues/q", json={"resultSchema": schema}), "invalid", "limit of")

@@ -10,7 +10,6 @@ from tests.quality.tools import kinds
 from tests.support.bus import Bus
 
 REFRESH = 0.2
-REPLAY_LOSES_NEXT = pytest.mark.xfail(reason="a replay gets only the first of the two steps")
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +51,7 @@ def test_the_result_of_a_worker_whom_core_has_dropped_is_stored(bus, core, has_t
     assert (bus.get(f"/workers/{name}")["active"], bus.segment(f"{name}-1")["status"]) == (False, "queued")
 
 
-@pytest.mark.parametrize("headers", [{}, pytest.param({"Idempotency-Key": "once"}, marks=REPLAY_LOSES_NEXT)])
+@pytest.mark.parametrize("headers", [{}, {"Idempotency-Key": "once"}])
 def test_a_worker_whom_core_confirms_gets_their_next_once(bus, core, headers):
     name = f"kept-{len(headers)}"
     token, held = gone_stale(bus, core, name)

@@ -10,12 +10,12 @@ from taskbus.engine.verbs import assignments as verbs
 from taskbus.model import user_json
 from taskbus.model.assignments import Completed, Completion, Ended, Failure, Form, Lease, Release
 from taskbus.model.errors import TaskbusError
-from taskbus.model.schemas import schema_fault
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
 from taskbus.service.holds import assignment
 from taskbus.service.profiles import ensure_profile, is_stale
 from taskbus.service.reviews import review_family
+from taskbus.service.schemas import find_fault
 
 _REMEMBERED_WORKERS = 50_000
 _last_schemas: dict[tuple[str, str], user_json.UserJson] = {}
@@ -34,7 +34,7 @@ async def _hand_in(call: Call, verb: verbs.Complete, part: int = 0) -> verbs.Com
     schema = _last_schemas.get(worker)
     while True:
         if schema:
-            verb.schema_digest, verb.schema_fault = schema.digest, schema_fault(schema.text, verb.result)
+            verb.schema_digest, verb.schema_fault = schema.digest, await find_fault(schema.text, verb.result)
         done = await call.run(verb, part)
         if done.schema_to_apply is None:
             return done
@@ -52,10 +52,11 @@ async def complete_assignment(call: Call, assignment_id: str, body: Completion) 
     is_next_put_off = body.next and is_stale(call, ticket.worker_id)
     verb = verbs.Complete(ticket, result.text, result.digest, body.next and not is_next_put_off)
     done = await _hand_in(call, verb)
-    if is_next_put_off:
+    # The replay of a request whose push was put off finds that push's answer only under part 1.
+    if body.next and done.given is None and (is_next_put_off or call.repeat):
         with suppress(TaskbusError):
             await ensure_profile(call, ticket.worker_id)
-            done = await _hand_in(call, replace(verb, next=True, was_next_put_off=True), part=1)
+            done = await _hand_in(call, replace(verb, next=True, was_next_put_off=is_next_put_off), part=1)
     if done.family_to_review:
         await review_family(Call.by_system(call.backends, call.principal.workspace), done.family_to_review)
     return Completed(

@@ -4,12 +4,12 @@ from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.errors import TaskbusError
 from taskbus.model.names import checked_id, name_key
 from taskbus.model.queues import DEFAULT_QUEUE, Queue, QueueDeletion, QueuePatch, QueueSettings
-from taskbus.model.schemas import checked_schema
 from taskbus.service.context import Call
+from taskbus.service.schemas import checked_schema
 
 
 async def _save(call: Call, key: str, name: str, body: QueueSettings | QueuePatch) -> Queue:
-    schema = checked_schema(body.result_schema)
+    schema = await checked_schema(body.result_schema)
     verb = SaveQueue(
         key,
         name,

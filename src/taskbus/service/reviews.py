@@ -11,9 +11,9 @@ from taskbus.model import user_json
 from taskbus.model.agreement import Answer, compare, matches_expected, matches_final
 from taskbus.model.drafts import Resolution
 from taskbus.model.errors import TaskbusError
-from taskbus.model.schemas import schema_fault
 from taskbus.model.tasks import Segment
 from taskbus.service.context import Call
+from taskbus.service.schemas import find_fault
 from taskbus.service.task_views import fetch_shed, shown_segment
 
 Judgement = TypeVar("Judgement", Decide, Resolve)
@@ -83,7 +83,7 @@ async def review_family(call: Call, family_id: str) -> None:
 async def resolve_dispute(call: Call, segment_id: str, body: Resolution) -> Segment:
     result = user_json.checked(body.result, "result")
     ballot = await call.run_aside(ReadBallot(segment_id))
-    if ballot.schema and (fault := schema_fault(ballot.schema, result.text)):
+    if ballot.schema and (fault := await find_fault(ballot.schema, result.text)):
         raise TaskbusError("invalid", fault)
     resolution = await _judged(call, ballot, partial(_resolution, segment_id, result))
     return await shown_segment(call, await call.run(resolution), segment_id)
