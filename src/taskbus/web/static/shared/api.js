@@ -7,6 +7,17 @@ const BASE = new URL("../../v1", import.meta.url).href;
 const PASSING_STATUSES = [429, 502, 503, 504];
 const ANSWER_SECONDS = 30;
 
+let clockError = 0;
+
+/** The time by the server's clock, which is the one that ends leases. */
+export const serverNow = () => Date.now() + clockError;
+
+function setClock(response) {
+  const error = Date.parse(response.headers.get("date")) - Date.now();
+  // The header counts whole seconds, so a small difference says nothing.
+  clockError = Math.abs(error) > 3000 ? error + 500 : 0;
+}
+
 /** An RFC 9457 problem. With no answer at all, `status` is 0 and `code` is "offline". */
 export class Problem extends Error {
   constructor({ status, code, detail, reasons }) {
@@ -48,6 +59,7 @@ async function attempt(url, request, { signal, seconds, raw }) {
   let text;
   try {
     const response = await fetch(url, { ...request, signal: AbortSignal.any(signals) });
+    setClock(response);
     if (!response.ok) throw await problemOf(response);
     if (raw) return response;
     text = await response.text();

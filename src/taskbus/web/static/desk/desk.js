@@ -1,0 +1,163 @@
+// Decides which screen is shown. Each screen gets a signal, which ends its requests when it is left.
+
+import { connect, path, Problem } from "../shared/api.js";
+import { t } from "../shared/i18n.js";
+import { forgetSecret } from "../shared/secret.js";
+import { button } from "../shared/widgets.js";
+import { breakScreen, message, muted, waitingScreen } from "./screens.js";
+import { tabMemory } from "./storage.js";
+import { taskScreen } from "./task.js";
+import { worklistScreen } from "./worklist.js";
+
+const SIGN_OUT_MS = 3000;
+
+export class Desk {
+  worker = null;
+  isBusy = false;
+  #hasTaskOpen = false;
+  #screen = new AbortController();
+
+  constructor(frame, token, { workspace, workerId }) {
+    this.frame = frame;
+    this.workerId = workerId;
+    this.owner = [workspace, workerId];
+    this.memory = tabMemory(this.owner);
+    this.api = connect(token, {
+      retries: Infinity,
+      onReachable: (isReachable) => frame.setReachable(isReachable),
+      onUnauthenticated: () => this.#close(t("signIn.expired"), t("signIn.expiredExplained")),
+    });
+  }
+
+  get mode() {
+    return this.memory.get("mode") ?? "push";
+  }
+
+  get isOnBreak() {
+    return Boolean(this.memory.get("break"));
+  }
+
+  get doneCount() {
+    return this.memory.get("done") ?? 0;
+  }
+
+  /** Nothing remembered is shown before the server has accepted the token. */
+  start() {
+    this.#go(async (_, signal) => {
+      await this.#readWorker(signal);
+      const task = this.memory.get("task");
+      if (this.isOnBreak) this.#go(breakScreen);
+      else if (task) this.#go(taskScreen, task.assignment, task);
+      else this.findWork();
+    });
+  }
+
+  stop() {
+    this.#screen.abort();
+  }
+
+  show(title, ...content) {
+    this.setBusy(false);
+    this.frame.show(title, content);
+  }
+
+  setBusy(isBusy) {
+    this.isBusy = isBusy;
+    this.frame.update(this);
+  }
+
+  countDone() {
+    this.memory.set("done", this.doneCount + 1);
+  }
+
+  /** Somebody who holds several tasks finishes those before being given another. */
+  wantsNext() {
+    return this.mode === "push" && this.worker.assignments.length <= 1;
+  }
+
+  claim(segmentId, signal) {
+    return this.api.post(path`/workers/${this.workerId}/claim`, { segmentId }, { signal });
+  }
+
+  openTask(assignment) {
+    this.#go(taskScreen, assignment);
+  }
+
+  findWork(given) {
+    if (given) return this.openTask(given);
+    this.#go(async (_, signal) => {
+      const [held] = (await this.#readWorker(signal)).assignments;
+      const resumed = held && (await this.claim(held.segmentId, signal).catch(ignoring("not_eligible", "not_found")));
+      if (resumed) this.openTask(resumed);
+      else this.#go(this.mode === "push" ? waitingScreen : worklistScreen);
+    });
+  }
+
+  /** With a task open, this only changes what follows it. */
+  setMode(mode) {
+    if (this.isBusy) return;
+    this.memory.set("mode", mode);
+    if (this.#hasTaskOpen) this.frame.update(this);
+    else this.endBreak();
+  }
+
+  takeBreak() {
+    if (this.isBusy) return;
+    this.memory.set("break", true);
+    this.memory.set("task", null);
+    this.#go(breakScreen);
+  }
+
+  endBreak() {
+    this.memory.set("break", null);
+    this.findWork();
+  }
+
+  /** Asks the server what is held, because a task may have been given just as its request was dropped. */
+  async putBackEverything(signal) {
+    for (const { assignmentId } of (await this.#readWorker(signal)).assignments) {
+      await this.api.post(path`/assignments/${assignmentId}/release`, { reason: "break" }, { signal }).catch(ignoring("assignment_ended"));
+    }
+  }
+
+  async signOut() {
+    this.stop();
+    forgetSecret("token");
+    for (const name of ["task", "break", "done"]) this.memory.set(name, null);
+    this.setBusy(true);
+    // If the server is out of reach, the lease puts the task back instead.
+    await this.putBackEverything(AbortSignal.timeout(SIGN_OUT_MS)).catch(() => {});
+    this.#close(t("signIn.signedOut"), t("signIn.explained"));
+  }
+
+  async #readWorker(signal) {
+    this.worker = await this.api.get(path`/workers/${this.workerId}`, { signal });
+    return this.worker;
+  }
+
+  #close(title, explanation) {
+    this.stop();
+    forgetSecret("token");
+    this.worker = null;
+    this.show(title, message("lock", title, muted(explanation)));
+  }
+
+  async #go(screen, ...details) {
+    this.stop();
+    this.#screen = new AbortController();
+    this.#hasTaskOpen = screen === taskScreen;
+    const { signal } = this.#screen;
+    try {
+      await screen(this, signal, ...details);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#hasTaskOpen = false;
+      this.show(t("trouble.title"), message("alert", t("trouble.title"), muted(error.message), button(t("trouble.retry"), () => this.start(), "primary")));
+      if (!(error instanceof Problem)) throw error;
+    }
+  }
+}
+
+const ignoring = (...codes) => (error) => {
+  if (!codes.includes(error.code)) throw error;
+};
