@@ -1,0 +1,23 @@
+from taskbus.api.route import PRODUCERS, SUPERVISORS, Route
+from taskbus.service import imports
+
+BODY = "The body is the file itself: CSV, TSV, XLSX, JSON or JSON Lines. A bad row stops no other."
+
+ROUTES = [
+    Route(
+        "POST",
+        "/v1/imports/tasks",
+        imports.import_tasks,
+        PRODUCERS,
+        "Create tasks from a file, or preview them",
+        f"{BODY} Sending the same rows again creates nothing twice.",
+    ),
+    Route(
+        "POST",
+        "/v1/imports/workers",
+        imports.import_workers,
+        SUPERVISORS,
+        "Create and update workers from a file, or preview them",
+        f"{BODY} Fields that the file has no column for stay as they are.",
+    ),
+]

@@ -1,0 +1,63 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain, islice
+
+from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows, header_index
+from taskbus.files.reading.table import Place, Table
+from taskbus.model.imports import CELL_LENGTH
+
+# On a tie the earlier wins: commas and bars also occur within cells.
+_DELIMITERS = "\t;,|"
+_DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+
+csv.field_size_limit(CELL_LENGTH)
+
+
+def _rows(lines: Iterable[str], delimiter: str, hidden_lines: int = 0) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 0
+    while True:
+        number, line = number + 1, reader.line_num + hidden_lines + 1
+        place = Place(number, None if line == number else line)
+        try:
+            yield Row(place, [cell.strip() for cell in next(reader)])
+        except StopIteration:
+            return
+        except csv.Error as error:
+            last = reader.line_num + hidden_lines
+            extent = f", which spoils lines {line} to {last}" if last > line else ""
+            yield Row(place, [], f"has a stray or unclosed quote{extent} ({error})")
+
+
+def _fit(lines: list[str], delimiter: str, known: Set[str]) -> tuple[int, float]:
+    """How many fields the header names, then how much of the sample is a table of its width.
+
+    csv.Sniffer is misled by title rows, decimal commas and lists in cells; the header is not.
+    """
+    rows = list(filled_rows(_rows(lines, delimiter)))
+    if not rows:
+        return 0, 1
+    index = header_index(rows, known)
+    header = rows[index]
+    named, line = header.named(known), lines[(header.place.line or header.place.row) - 1]
+    if index and not named and len(rows[0].cells) == 1 and 0 < line.count(delimiter) == line.count(", "):
+        # One column of values such as `Pérez, Ana`, rather than a title above a table.
+        return 0, 0
+    fitting = sum(len(row.cells) == len(header.cells) for row in rows[index:])
+    share = fitting / len(rows)
+    # Any file fits in one column, so that counts for little.
+    return named, share if header.filled() > 1 else share / SAMPLE_ROWS
+
+
+def read_delimited(lines: Iterator[str], known: Set[str], header_row: int | None) -> Table:
+    sample = list(islice(lines, (header_row or 0) + SAMPLE_ROWS))
+    if declared := sample and _DECLARED.fullmatch(sample[0]):
+        rows = _rows(chain(sample[1:], lines), declared[1], hidden_lines=1)
+    else:
+        judged = sample[(header_row or 1) - 1 :]
+        delimiter = max(_DELIMITERS, key=lambda each: _fit(judged, each, known))
+        rows = _rows(chain(sample, lines), delimiter)
+    return Table("csv", *below_header(rows, known, header_row))

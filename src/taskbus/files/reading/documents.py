@@ -1,0 +1,73 @@
+"""JSON and JSON Lines. Values other than text stay exactly as they were written."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+from msgspec import Raw
+
+from taskbus.files.reading.table import Place, Record, Table, Typed, column_key, unreadable
+
+_object = msgspec.json.Decoder(dict[str, Raw]).decode
+_array = msgspec.json.Decoder(list[Raw]).decode
+_WRAPPERS = {"tasks", "workers", "items", "data", "rows", "records"}
+_FAULTS = (msgspec.DecodeError, RecursionError)
+
+
+def _cell(raw: Raw) -> str:
+    text = str(raw, "utf-8")
+    return msgspec.json.decode(raw, type=str) if text[0] == '"' else Typed(text, raw)
+
+
+def _record(place: Place, content: str | Raw) -> Record:
+    try:
+        return Record(place, {name: _cell(raw) for name, raw in _object(content).items()})
+    except _FAULTS as error:
+        return Record(place, {}, f"The row is not a JSON object: {error}")
+
+
+def _wrapped(content: str | bytes) -> list[Raw] | None:
+    """The list in a document such as `{"tasks": [...]}`."""
+    with suppress(*_FAULTS):
+        members = {column_key(name): raw for name, raw in _object(content).items()}
+        if not members.keys() & {"roles", "taskid", "workerid"}:
+            for name in sorted(members.keys() & _WRAPPERS):
+                items = _array(members[name])
+                return items if all(bytes(item).startswith(b"{") for item in items) else None
+    return None
+
+
+def is_json_lines(first: str, second: str) -> bool:
+    """Judged by the first two lines that are not blank."""
+    if second.startswith("{") and first.lstrip().startswith("{"):
+        return not first.rstrip().endswith("[")
+    return not _record(Place(1), first).fault and _wrapped(first) is None
+
+
+def read_json_lines(lines: Iterable[str]) -> Table:
+    records = (_record(Place(number), line) for number, line in enumerate(lines, 1) if line.strip())
+    return Table("jsonl", [], records)
+
+
+def _by_line(content: bytes, items: list[Raw]) -> Iterator[Record]:
+    line, position = 1, 0
+    for item in items:
+        start = content.find(item, position)
+        line += content.count(b"\n", position, start)
+        yield _record(Place(line), item)
+        line, position = line + content.count(b"\n", start, start + len(item)), start + len(item)
+
+
+def read_json(text: str) -> Table:
+    content = text.encode()
+    try:
+        is_array = content.lstrip().startswith(b"[")
+        items = _array(content) if is_array else _wrapped(content)
+        if items is None:
+            items = [msgspec.json.decode(content, type=Raw)]
+    except _FAULTS as error:
+        raise unreadable(f"The file is not valid JSON: {error}") from None
+    if b"\n" in content.strip():
+        return Table("json", [], _by_line(content, items))
+    records = (_record(Place(number), item) for number, item in enumerate(items, 1))
+    return Table("json", [], records, ["The JSON is on one line, so rows are numbered by their position."])

@@ -1,0 +1,92 @@
+"""XLSX. openpyxl streams the rows and, unlike faster readers, tells each cell's number format."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from typing import IO, Any
+
+import openpyxl  # type: ignore[import-untyped]
+
+from taskbus.files.reading.cell_formats import shown
+from taskbus.files.reading.grid import Row, below_header, filled_rows
+from taskbus.files.reading.table import Place, Table, quoted, too_large, unreadable
+from taskbus.model import limits
+from taskbus.model.errors import TaskbusError
+from taskbus.model.imports import PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
+
+_SHEET_ROWS = 2**20
+_ADVICE = "Save the sheet as CSV."
+
+# It warns of charts and styles that it would lose on saving, which it is never asked to do.
+warnings.filterwarnings("ignore", module="openpyxl")
+
+
+@contextmanager
+def _damage_refused() -> Iterator[None]:
+    """A damaged workbook makes openpyxl raise errors of nearly any type."""
+    try:
+        yield
+    except TaskbusError:
+        raise
+    except Exception as error:
+        raise unreadable(f"The file is not an XLSX workbook, or is damaged: {quoted(str(error))}") from None
+
+
+def _check_sizes(file: IO[bytes]) -> None:
+    """The declared sizes can be trusted, as zipfile never unpacks more than they say."""
+    parts = zipfile.ZipFile(file).infolist()
+    unpacked = sum(part.file_size for part in parts)
+    if unpacked > UNPACKED_BYTES:
+        raise too_large("Unpacked, the workbook", UNPACKED_BYTES, _ADVICE)
+    if unpacked > max(8 * limits.MIB, PACKING_RATIO * sum(part.compress_size for part in parts)):
+        raise TaskbusError(
+            "too_large", f"The workbook unpacks to over {PACKING_RATIO} times its size. {_ADVICE}"
+        )
+    held = (part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/media/")))
+    if sum(part.file_size for part in held) > UNPACKED_INDEX_BYTES:
+        raise too_large("The workbook's table of texts", UNPACKED_INDEX_BYTES, _ADVICE)
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    # Some programs declare a wrong size, and openpyxl would drop the cells outside it.
+    sheet.reset_dimensions()
+    with _damage_refused():
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number > _SHEET_ROWS:
+                raise TaskbusError("too_large", f"The sheet has more than {_SHEET_ROWS:,} rows")
+            texts = ["" if cell.value is None else shown(cell.value, cell.number_format) for cell in cells]
+            fault = next(
+                (
+                    f"has the error {quoted(str(cell.value))} in cell {cell.coordinate}"
+                    for cell in cells
+                    if cell.data_type == "e"
+                ),
+                None,
+            )
+            yield Row(Place(number), texts, fault)
+
+
+def _chosen(sheets: list[Any], name: str | None) -> Any:
+    for sheet in sheets:
+        if name is not None:
+            if sheet.title.casefold() == name.casefold():
+                return sheet
+        elif sheet.sheet_state == "visible" and any(filled_rows(_rows(sheet))):
+            return sheet
+    if name is None:
+        raise unreadable("The file is empty")
+    titles = ", ".join(quoted(sheet.title) for sheet in sheets)
+    raise unreadable(f"The workbook has no sheet {quoted(name)}. It has {titles}.")
+
+
+def read_workbook(file: IO[bytes], known: Set[str], header_row: int | None, sheet_name: str | None) -> Table:
+    with _damage_refused():
+        _check_sizes(file)
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        last_rows = {sheet.title: sheet.max_row for sheet in sheets}
+    sheet = _chosen(sheets, sheet_name)
+    table = Table("xlsx", *below_header(_rows(sheet), known, header_row), last_rows[sheet.title])
+    if others := [quoted(other.title) for other in sheets if other is not sheet]:
+        table.notes.insert(0, f"Read the sheet {quoted(sheet.title)}, and not {', '.join(others)}.")
+    return table

@@ -1,0 +1,154 @@
+"""Imports an uploaded file, by the same reading as the command line."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from taskbus.engine.calls import Verb
+from taskbus.engine.plans import TaskPlan, plan_task
+from taskbus.engine.verbs.access import Admit
+from taskbus.engine.verbs.queues import ReadQueue
+from taskbus.engine.verbs.workers import ReadWorker, profile_change
+from taskbus.files.reading.entries import Entry, Reading
+from taskbus.files.reading.tally import Outcome, Tally, batches, contents
+from taskbus.model.base import settled_fields
+from taskbus.model.drafts import BulkTasks, TaskDraft
+from taskbus.model.errors import TaskbusError
+from taskbus.model.imports import UPLOAD_ROWS, ImportOptions, ImportReport, TaskImportOptions
+from taskbus.model.user_json import decode_body
+from taskbus.model.workers import Profile, ProfilePatch
+from taskbus.service.context import Call
+from taskbus.service.tasks import create_tasks
+from taskbus.service.workers import patch_worker, put_worker
+
+
+class _WorkerRow(ProfilePatch, kw_only=True):
+    worker_id: str
+
+
+Step = Callable[[Call, list[bytes]], Awaitable[list[Outcome]]]
+
+_DRAFT, _WORKER_ROW = msgspec.json.Decoder(TaskDraft), msgspec.json.Decoder(_WorkerRow)
+_CONCURRENT_WORKERS = 100
+
+
+def _read(body: bytes, options: ImportOptions) -> tuple[Reading, list[Entry]]:
+    """The whole file is read before anything is written, so that a refusal means that nothing was."""
+    reading = Reading(BytesIO(body), options)
+    entries = list(islice(reading, UPLOAD_ROWS + 1))
+    if len(entries) > UPLOAD_ROWS:
+        raise TaskbusError("too_large", f"An upload may have {UPLOAD_ROWS:,} rows. Use `taskbus import`.")
+    return reading, entries
+
+
+def _step(call: Call, number: int) -> Call:
+    """Each step numbers its own parts from 0, so it needs an Idempotency-Key of its own."""
+    if call.repeat is None or not number:
+        return call
+    return replace(call, repeat=call.repeat._replace(key=f"{call.repeat.key}/{number}"))
+
+
+async def _import(call: Call, options: ImportOptions, body: bytes, step: Step) -> ImportReport:
+    await call.run_aside(Admit())
+    reading, entries = await asyncio.to_thread(_read, body, options)
+    tally = Tally(reading, dry_run=options.dry_run)
+    for number, batch in enumerate(batches(entries)):
+        tally.add(batch, await step(_step(call, number), contents(batch)))
+    return tally.report()
+
+
+async def _create_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
+    outcomes = await create_tasks(call, BulkTasks(tasks=list(map(msgspec.Raw, entries))))
+    return [Outcome.of_bulk(outcome.http_status, outcome.error) for outcome in outcomes.results]
+
+
+async def _exists(call: Call, verb: Verb[Any]) -> bool:
+    try:
+        await call.run_aside(verb)
+    except TaskbusError as error:
+        if error.code != "not_found":
+            raise
+        return False
+    return True
+
+
+def _plan(entry: bytes) -> TaskPlan | TaskbusError:
+    try:
+        return plan_task(decode_body(_DRAFT, entry))
+    except TaskbusError as error:
+        return error
+
+
+def _preassigned(plan: TaskPlan) -> list[str]:
+    return [worker_id for family in plan.families if (worker_id := family.members[0].preassign_to)]
+
+
+async def _check_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
+    planned = await asyncio.to_thread(lambda: list(map(_plan, entries)))
+    plans = [plan for plan in planned if isinstance(plan, TaskPlan)]
+    queues = {plan.queue for plan in plans}
+    # With a source of profiles, a worker who is unknown now is fetched when the task is created.
+    workers = set() if call.backends.profiles else {each for plan in plans for each in _preassigned(plan)}
+    unknown_queues = {queue for queue in queues if not await _exists(call, ReadQueue(queue))}
+    unknown_workers = {each for each in workers if not await _exists(call, ReadWorker(each))}
+
+    def fault(plan: TaskPlan | TaskbusError) -> str | None:
+        if isinstance(plan, TaskbusError):
+            return plan.detail
+        if plan.queue in unknown_queues:
+            return f"`queue`: there is no queue '{plan.queue}'"
+        if unknown := unknown_workers.intersection(_preassigned(plan)):
+            return f"`preassignTo`: there is no worker '{min(unknown)}'"
+        return None
+
+    return [Outcome(fault=fault(plan)) for plan in planned]
+
+
+async def _merge_worker(call: Call, entry: bytes, *, dry_run: bool) -> Outcome:
+    """Changes only the fields that the row has."""
+    try:
+        row = decode_body(_WORKER_ROW, entry)
+        fields = msgspec.json.decode(entry)
+        del fields["workerId"]
+        patch = msgspec.convert(fields, ProfilePatch)
+        if dry_run:
+            profile_change(patch)
+            return Outcome()
+        if await _exists(call, ReadWorker(row.worker_id)):
+            await patch_worker(call, row.worker_id, patch)
+            return Outcome(is_new=False)
+        await put_worker(call, row.worker_id, msgspec.convert(settled_fields(patch, Profile()), Profile))
+        return Outcome(is_new=True)
+    except TaskbusError as error:
+        if error.code in ("unauthenticated", "unavailable"):
+            raise
+        return Outcome(fault=error.detail)
+
+
+async def _merge_workers(call: Call, entries: list[bytes], *, dry_run: bool) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for start in range(0, len(entries), _CONCURRENT_WORKERS):
+        group = enumerate(entries[start : start + _CONCURRENT_WORKERS], start)
+        outcomes += await asyncio.gather(
+            *(
+                _merge_worker(
+                    replace(call, repeat=call.repeat and call.repeat.part(index)), entry, dry_run=dry_run
+                )
+                for index, entry in group
+            )
+        )
+    return outcomes
+
+
+async def import_tasks(call: Call, query: TaskImportOptions, body: bytes) -> ImportReport:
+    return await _import(call, query, body, _check_tasks if query.dry_run else _create_tasks)
+
+
+async def import_workers(call: Call, query: ImportOptions, body: bytes) -> ImportReport:
+    return await _import(call, query, body, partial(_merge_workers, dry_run=query.dry_run))
