@@ -43,7 +43,13 @@ def _fit(lines: list[str], delimiter: str, known: Set[str]) -> tuple[int, float]
     index = header_index(rows, known)
     header = rows[index]
     named, line = header.named(known), lines[(header.place.line or header.place.row) - 1]
-    if index and not named and len(rows[0].cells) == 1 and 0 < line.count(delimiter) == line.count(", "):
+    if (
+        index
+        and not named
+        and len(rows[0].cells) == 1
+        and delimiter == ","
+        and 0 < line.count(",") == line.count(", ")
+    ):
         # One column of values such as `Pérez, Ana`, rather than a title above a table.
         return 0, 0
     fitting = sum(len(row.cells) == len(header.cells) for row in rows[index:])

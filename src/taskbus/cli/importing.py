@@ -1,0 +1,110 @@
+"""`taskbus import`. What is slow to load is imported when the command runs."""
+
+import json as json_text
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+from taskbus.cli.remote import Remote
+
+app = App(name="import", help="Create tasks or workers from a CSV, TSV, XLSX, JSON or JSON Lines file.")
+HERE = Remote()
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Shared:
+    dry_run: Annotated[bool, Parameter(help="Check every row, and write nothing.")] = False
+    roles: Annotated[str | None, Parameter(help="For rows that give none, such as keyer,checker.")] = None
+    map: Annotated[
+        tuple[str, ...], Parameter(help="COLUMN=FIELD, such as Folio=taskId or Notes=ignore. Repeatable.")
+    ] = ()
+    sheet: Annotated[str | None, Parameter(help="By default, the first visible one with cells.")] = None
+    header_row: Annotated[int | None, Parameter(help="The row that names the columns.")] = None
+    encoding: Annotated[str | None, Parameter(help="Of a text file. By default it is detected.")] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None, Parameter(help="The decimal mark, which settles 1.234.")
+    ] = None
+    json: Annotated[bool, Parameter(help="Print the report as JSON, with a preview.")] = False
+
+
+PLAIN = Shared()
+
+
+def _import(file: Path, remote: Remote, shared: Shared, task_options: dict[str, Any] | None = None) -> None:
+    import msgspec
+
+    from taskbus.cli.import_run import run_import
+    from taskbus.model.errors import SetupError
+    from taskbus.model.imports import ImportOptions, TaskImportOptions
+
+    if malformed := [pair for pair in shared.map if "=" not in pair]:
+        raise SetupError(f"--map takes COLUMN=FIELD, such as Folio=taskId, not {malformed[0]!r}.")
+    given = {
+        "dryRun": shared.dry_run,
+        "roles": shared.roles,
+        "map": json_text.dumps(dict(pair.rsplit("=", 1) for pair in shared.map)),
+        "sheet": shared.sheet,
+        "headerRow": shared.header_row,
+        "encoding": shared.encoding,
+        "decimal": shared.decimal,
+    }
+    try:
+        options = msgspec.convert(
+            given | (task_options or {}), TaskImportOptions if task_options else ImportOptions
+        )
+    except msgspec.ValidationError as error:
+        raise SetupError(f"An option is not valid: {error}") from None
+    if run_import(file, options, remote, as_json=shared.json).counts.bad:
+        sys.exit(1)
+
+
+@app.command
+def tasks(
+    file: Path,
+    *,
+    queue: str | None = None,
+    batch: str | None = None,
+    clones: int | None = None,
+    timezone: str = "UTC",
+    date_order: Literal["dmy", "mdy"] | None = None,
+    id_prefix: str = "row-",
+    shared: Shared = PLAIN,
+    remote: Remote = HERE,
+) -> None:
+    """Create a task from each row. Running it again creates nothing twice.
+
+    Parameters
+    ----------
+    file
+        Columns that name a task's field set it; the others become its workPackage.
+    queue
+        For rows that give none.
+    batch
+        The batchId of rows that give none.
+    clones
+        How many further people do each row that does not say.
+    timezone
+        Of times without an offset, such as Europe/Madrid.
+    date_order
+        Settles 01/02/2027.
+    id_prefix
+        Starts the ids made for rows without one. Another prefix makes new tasks of the same rows.
+    """
+    defaults = {"queue": queue, "batch": batch, "clones": clones, "idPrefix": id_prefix}
+    _import(file, remote, shared, defaults | {"timezone": timezone, "dateOrder": date_order})
+
+
+@app.command
+def workers(file: Path, *, shared: Shared = PLAIN, remote: Remote = HERE) -> None:
+    """Create or update a worker from each row. Fields without a column stay as they are.
+
+    Parameters
+    ----------
+    file
+        It needs a workerId column.
+    """
+    _import(file, remote, shared)
