@@ -102,6 +102,7 @@ def test_dates(cell, options, expected):
         ("0,125", None, 0.125),
         ("1.234,5", None, 1234.5),
         ("1,234.5", None, 1234.5),
+        ("1.275E+01", None, 12.75),
         ("1 234", None, 1234),
         ("1.234", "comma", 1234),
         ("1.234", "point", 1.234),
@@ -166,7 +167,7 @@ def test_a_workbook_s_cells_become_what_a_person_saw(cell, text):
 
 def test_a_workbook_s_own_numbers_and_dates_are_never_ambiguous():
     rows = [["Title"], [], ["taskId", "roles", "scoreAbove", "dueAt"], [7.0, "k", 1.234, date(2027, 2, 1)]]
-    entries, faults = read(workbook(*rows, [], [8, "k", "#DIV/0!"], before=["Empty"]))
+    entries, faults = read(workbook(*rows, [], [8, "k", "#DIV/0!"], before=["Cover"]))
     assert entries == [{"taskId": "7", "roles": ["k"], "scoreAbove": 1.234, "dueAt": "2027-02-01T00:00:00Z"}]
     assert faults == {6: "The row has the error '#DIV/0!' in cell C6"}
 
@@ -202,6 +203,11 @@ def test_made_ids_survive_saving_in_another_way():
         assert ids(f"a;b\nx;{first}\n") != ids(f"a;b\nx;{second}\n")
 
 
+def test_a_row_of_totals_is_not_a_task():
+    entries, faults = read("name,city,amount\nTotal,,1\nAcme,Lima,2\nTotal:,,3\n", roles="keyer")
+    assert len(entries) == 2 and "looks like the totals" in faults[4]
+
+
 def test_an_id_used_twice_names_the_first_row():
     assert read("taskId,roles\na,k\nb,k\na,k\n")[1] == {4: "`taskId` 'a' is already used in row 2"}
 
@@ -224,7 +230,9 @@ def zipped(name, content):
         (zipped("xl/worksheets/sheet1.xml", bytes(9 * 2**20)), {}, "100 times its size"),
         (workbook(["roles"], ["k"])[:900], {}, "damaged"),
         (workbook(["roles"], ["k"]), {"sheet": "Hoja"}, "no sheet 'Hoja'. It has 'Sheet'"),
-        ('[\n{"roles": "k"},', {}, "not valid JSON"),
+        ('[\n{"roles": "k"},', {}, "not valid JSON, at line 2"),
+        ('// tasks\n{"roles": "k"}', {"roles": "k"}, "starts with a comment"),
+        ('{"roles": "k"}', {"map": '{"Folio": "taskId"}'}, "no column 'Folio'"),
         (",".join(map("c{}".format, range(1001))), {}, "more than 1,000 columns"),
         ("a,b\n1,2\n", {}, "No column is `roles`"),
         ("roles,a,a\nk,1,2\n", {}, "both named 'a'"),

@@ -29,12 +29,12 @@ def good(content, kind="tasks", **options):
 
 
 def workbook(*rows, title="Sheet", before=()):
-    """A cell may be a pair of value and number format. `before` names empty sheets to put first."""
+    """A cell may be a pair of value and number format. `before` names cover sheets to put first."""
     book = openpyxl.Workbook()
     sheet = book.active
     sheet.title = title
     for name in before:
-        book.create_sheet(name, 0)
+        book.create_sheet(name, 0).append([name])
     for row_number, row in enumerate(rows, 1):
         for column, value in enumerate(row, 1):
             cell = sheet.cell(row_number, column, value[0] if isinstance(value, tuple) else value)

@@ -22,7 +22,7 @@ class Shared:
     map: Annotated[
         tuple[str, ...], Parameter(help="COLUMN=FIELD, such as Folio=taskId or Notes=ignore. Repeatable.")
     ] = ()
-    sheet: Annotated[str | None, Parameter(help="By default, the first visible one with cells.")] = None
+    sheet: Annotated[str | None, Parameter(help="By default, the first that holds a table.")] = None
     header_row: Annotated[int | None, Parameter(help="The row that names the columns.")] = None
     encoding: Annotated[str | None, Parameter(help="Of a text file. By default it is detected.")] = None
     decimal: Annotated[

@@ -33,7 +33,7 @@ class ImportOptions(Request):
             description='A JSON object from column to field, such as `{"Folio":"taskId","Notas":"ignore"}`.'
         ),
     ] = None
-    sheet: Annotated[str | None, Meta(description="By default, the first visible one with cells.")] = None
+    sheet: Annotated[str | None, Meta(description="By default, the first that holds a table.")] = None
     header_row: Annotated[
         Annotated[int, Meta(ge=1, le=10_000)] | None, Meta(description="The row that names the columns.")
     ] = None

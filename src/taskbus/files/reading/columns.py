@@ -6,9 +6,8 @@ import msgspec
 
 from taskbus.files.reading import values
 from taskbus.files.reading.moments import moment, zone_named
-from taskbus.files.reading.table import column_key, quoted, unreadable
+from taskbus.files.reading.table import column_key, quoted, too_many_columns, unreadable
 from taskbus.files.reading.values import Reader
-from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import COLUMNS, ColumnReading, ImportOptions, TaskImportOptions
 
 PACKAGE = "workPackage"
@@ -87,7 +86,7 @@ class Columns(dict[str, str | None]):
 
     def __missing__(self, column: str) -> str | None:
         if len(self) >= COLUMNS:
-            raise TaskbusError("too_large", f"The file has more than {COLUMNS:,} columns")
+            raise too_many_columns()
         field = self[column] = self._field(column)
         return field
 
@@ -99,7 +98,9 @@ class Columns(dict[str, str | None]):
                 raise unreadable(
                     f"The columns {quoted(setters[field])} and {quoted(column)} both set `{field}`"
                 )
-        keys = set(map(column_key, columns))
+
+    def check_mapped(self) -> None:
+        keys = set(map(column_key, self))
         for column in self._asked:
             if column_key(column) not in keys:
                 raise unreadable(f"There is no column {quoted(column)} to map. {self.listed()}")

@@ -1,5 +1,6 @@
 """JSON and JSON Lines. Values other than text stay exactly as they were written."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -66,7 +67,9 @@ def read_json(text: str) -> Table:
         if items is None:
             items = [msgspec.json.decode(content, type=Raw)]
     except _FAULTS as error:
-        raise unreadable(f"The file is not valid JSON: {error}") from None
+        offset = re.search(r"\(byte (\d+)\)", str(error))
+        line = 1 + content.count(b"\n", 0, int(offset[1]) if offset else None)
+        raise unreadable(f"The file is not valid JSON, at line {line}: {error}") from None
     if b"\n" in content.strip():
         return Table("json", [], _by_line(content, items))
     records = (_record(Place(number), item) for number, item in enumerate(items, 1))

@@ -65,12 +65,13 @@ class Reading:
         self.table = read_table(file, self.columns.known, options)
         first = list(islice(self.table.records, 100))
         self._records = chain(first, self.table.records)
-        if self.table.columns:
-            self.columns.check(self.table.columns)
-            self._check_required()
+        self.columns.check(self.table.columns)
         for record in first:
             for column in record.cells:
                 self.columns[column]
+        self.columns.check_mapped()
+        if self.table.columns:
+            self._check_required()
         if self._task_options and {"dueAt", "notBefore"} & set(self.columns.values()):
             self.table.notes.append(f"Times without an offset are read as {self._task_options.timezone}.")
 

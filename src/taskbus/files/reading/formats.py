@@ -68,6 +68,10 @@ def read_table(file: IO[bytes], known: Set[str], options: ImportOptions) -> Tabl
         if len(start) == _FIRST_LINES or (line.strip() and any(map(str.strip, start[:-1]))):
             break
     first, second, *_ = *filter(str.strip, start), "", ""
+    if first.startswith(("```", "//", "/*")):
+        raise unreadable(
+            f"The file starts with a comment or a code fence, {quoted(first.strip())}. Remove it."
+        )
     lines = chain(start, rest)
     if is_json_lines(first, second):
         return read_json_lines(lines)

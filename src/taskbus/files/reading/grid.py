@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from taskbus.files.reading.table import Place, Record, column_key, quoted, unreadable
-from taskbus.model.errors import TaskbusError
+from taskbus.files.reading.table import Place, Record, column_key, quoted, too_many_columns, unreadable
 from taskbus.model.imports import COLUMNS
 
 SAMPLE_ROWS = 60
+_TOTAL = re.compile(r"(grand |sub|suma )?total(s|es| general)?:?|suma?:?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
@@ -46,7 +46,7 @@ def _column_names(header: Row) -> list[str]:
     if header.fault:
         raise unreadable(f"Row {header.place.row}, which names the columns, {header.fault}")
     if any(header.cells[COLUMNS:]):
-        raise TaskbusError("too_large", f"The file has more than {COLUMNS:,} columns")
+        raise too_many_columns()
     names: dict[str, int] = {}
     for number, cell in enumerate(header.cells[:COLUMNS], 1):
         name = " ".join(cell.split()) or f"column {number}"
@@ -76,6 +76,14 @@ def _records(rows: Iterable[Row], header: Row, names: list[str]) -> Iterator[Rec
         yield Record(place, named, fault and f"The row {fault}")
 
 
+def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
+    for row, following in pairwise(chain(rows, [None])):
+        assert row
+        if following is None and "" in row.cells and _TOTAL.fullmatch(next(filter(None, row.cells), "")):
+            row = row._replace(fault="looks like the totals of the rows above, and was left out")
+        yield row
+
+
 def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if row.fault or any(row.cells))
 
@@ -96,4 +104,4 @@ def below_header(
         [f"Row {header.place.row} names the columns; the rows above it were passed over."] if index else []
     )
     shown = [name for name, cell in zip(names, header.cells, strict=False) if cell]
-    return shown, _records(chain(sample[index + 1 :], rest), header, names), notes
+    return shown, _records(_without_totals(chain(sample[index + 1 :], rest)), header, names), notes

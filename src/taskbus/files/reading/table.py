@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from taskbus.model.errors import TaskbusError
+from taskbus.model.imports import COLUMNS
 
 
 class Typed(str):
@@ -53,6 +54,10 @@ def unreadable(cause: str) -> TaskbusError:
 
 def too_large(what: str, most_bytes: int, advice: str) -> TaskbusError:
     return TaskbusError("too_large", f"{what} is larger than {most_bytes // 2**20} MiB. {advice}")
+
+
+def too_many_columns() -> TaskbusError:
+    return TaskbusError("too_large", f"The file has more than {COLUMNS:,} columns")
 
 
 def quoted(text: str) -> str:

@@ -17,10 +17,12 @@ Reader = Callable[[str], Any]
 
 _SEPARATOR = re.compile(r"[|,;\n]")
 _SPACES = re.compile(r"(?<=\d)[\s'](?=\d{3})")
-_NUMBERS: dict[str, tuple[re.Pattern[str], dict[int, str | None]]] = {
+_PLAIN = r"\d*({point}\d*)?([eE][-+]?\d\d?)?"
+_GROUPED = r"[1-9]\d{{0,2}}({group}\d{{3}})+({point}\d*)?"
+_NUMBERS = {
     mark: (
-        re.compile(rf"[-+]?(?=\D?\d)(\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{point}]\d*)?([eE][-+]?\d\d?)?"),
-        {ord(group): None, ord(point): "."},
+        re.compile(rf"[-+]?(?=[.,]?\d)({_PLAIN}|{_GROUPED})".format(point=f"[{point}]", group=f"[{group}]")),
+        str.maketrans(point, ".", group),
     )
     for mark, point, group in (("point", ".", ","), ("comma", ",", "."))
 }

@@ -4,16 +4,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 import openpyxl  # type: ignore[import-untyped]
 
 from taskbus.files.reading.cell_formats import shown
-from taskbus.files.reading.grid import Row, below_header, filled_rows
-from taskbus.files.reading.table import Place, Table, quoted, too_large, unreadable
+from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows
+from taskbus.files.reading.table import Place, Table, quoted, too_large, too_many_columns, unreadable
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError
-from taskbus.model.imports import PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
+from taskbus.model.imports import COLUMNS, PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
 
 _SHEET_ROWS = 2**20
 _ADVICE = "Save the sheet as CSV."
@@ -52,7 +53,11 @@ def _rows(sheet: Any) -> Iterator[Row]:
     # Some programs declare a wrong size, and openpyxl would drop the cells outside it.
     sheet.reset_dimensions()
     with _damage_refused():
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            # A cell that is only coloured can stand thousands of empty ones to the right.
+            cells = row[:COLUMNS]
+            if len(row) > COLUMNS and row[-1].value is not None:
+                raise too_many_columns()
             if number > _SHEET_ROWS:
                 raise TaskbusError("too_large", f"The sheet has more than {_SHEET_ROWS:,} rows")
             texts = ["" if cell.value is None else shown(cell.value, cell.number_format) for cell in cells]
@@ -67,15 +72,22 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield Row(Place(number), texts, fault)
 
 
-def _chosen(sheets: list[Any], name: str | None) -> Any:
-    for sheet in sheets:
-        if name is not None:
-            if sheet.title.casefold() == name.casefold():
-                return sheet
-        elif sheet.sheet_state == "visible" and any(filled_rows(_rows(sheet))):
-            return sheet
+def _promise(sheet: Any, known: Set[str]) -> tuple[bool, bool, bool]:
+    """A cover sheet or a page of notes often comes before the table."""
+    rows = list(islice(filled_rows(_rows(sheet)), SAMPLE_ROWS))
+    is_table = sum(row.filled() > 1 for row in rows) > 1
+    return any(row.named(known) > 1 for row in rows), is_table, bool(rows)
+
+
+def _chosen(sheets: list[Any], name: str | None, known: Set[str]) -> Any:
     if name is None:
-        raise unreadable("The file is empty")
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        if not visible:
+            raise unreadable("The workbook has no visible sheet")
+        return max(visible, key=lambda sheet: _promise(sheet, known))
+    for sheet in sheets:
+        if sheet.title.casefold() == name.casefold():
+            return sheet
     titles = ", ".join(quoted(sheet.title) for sheet in sheets)
     raise unreadable(f"The workbook has no sheet {quoted(name)}. It has {titles}.")
 
@@ -85,7 +97,7 @@ def read_workbook(file: IO[bytes], known: Set[str], header_row: int | None, shee
         _check_sizes(file)
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
         last_rows = {sheet.title: sheet.max_row for sheet in sheets}
-    sheet = _chosen(sheets, sheet_name)
+    sheet = _chosen(sheets, sheet_name, known)
     table = Table("xlsx", *below_header(_rows(sheet), known, header_row), last_rows[sheet.title])
     if others := [quoted(other.title) for other in sheets if other is not sheet]:
         table.notes.insert(0, f"Read the sheet {quoted(sheet.title)}, and not {', '.join(others)}.")

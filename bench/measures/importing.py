@@ -1,0 +1,61 @@
+"""`taskbus import tasks` on a large CSV file: rows a second, and the command's peak memory.
+
+The command runs as users run it, beside a fresh server on the same machine. The time is from its start
+to its exit, and so includes any wait for the ledger. Rows have no id column, which costs the most, and the
+file is Windows-1252 with its only accent in the last row. Afterwards the queue must hold every row once.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from bench.figures import BenchError, print_table
+from bench.subject import Subject, answer, running_taskbus
+from devtools.service import clean_environment
+
+ROWS, QUICK_ROWS = 1_000_000, 20_000
+# ru_maxrss is in bytes on macOS, and in KiB elsewhere.
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def _write(path: Path, rows: int) -> None:
+    with path.open("w", encoding="cp1252") as file:
+        file.write("Folio;roles;priority;Supplier;Total;Scan\n")
+        for row in range(1, rows + 1):
+            supplier = "Muñoz" if row == rows else f"Supplier {row % 997}"
+            file.write(
+                f"{row:07};keyer;{row % 5};{supplier};{row % 9973},50;https://files.example/{row}.pdf\n"
+            )
+
+
+def _import(taskbus: Subject, path: Path) -> tuple[dict[str, int], float, int]:
+    """The counts, the seconds and the peak bytes."""
+    command = [sys.executable, "-m", "taskbus", "import", "tasks", str(path), "--json"]
+    variables = clean_environment({"TASKBUS_URL": taskbus.service.url, "TASKBUS_KEY": taskbus.service.key})
+    started = time.monotonic()
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise BenchError(f"The import failed: {output[:300]!r}")
+    return json.loads(output)["counts"], time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT
+
+
+def run(options: Namespace) -> None:
+    rows, table = QUICK_ROWS if options.quick else ROWS, []
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, running_taskbus() as taskbus:
+        _write(path := Path(folder) / "invoices.csv", rows)
+        for name in ("First import", "The same file again"):
+            counts, seconds, peak = _import(taskbus, path)
+            queued = answer(taskbus.http.get("/queues/default"))["counts"]["queued"]
+            if not queued == counts["valid"] == rows:
+                raise BenchError(f"{rows:,} rows gave {queued:,} tasks: {counts}")
+            figures = (rows, path.stat().st_size / 1e6, rows / seconds, peak / 1e6)
+            table.append([name, *(f"{figure:,.0f}" for figure in figures)])
+            taskbus.settle()
+    print_table(["Run", "Rows", "File, MB", "Rows/s", "Peak memory, MB"], table)
