@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from taskbus.engine.calls import Verb
+from taskbus.engine.calls import Repeat, Verb
 from taskbus.engine.plans import TaskPlan, plan_task
 from taskbus.engine.verbs.access import Admit
 from taskbus.engine.verbs.queues import ReadQueue
@@ -51,7 +51,7 @@ def _step(call: Call, number: int) -> Call:
     """Each step numbers its own parts from 0, so it needs an Idempotency-Key of its own."""
     if call.repeat is None or not number:
         return call
-    return replace(call, repeat=call.repeat._replace(key=f"{call.repeat.key}/{number}"))
+    return replace(call, repeat=Repeat(f"{call.repeat.key}/{number}", call.repeat.fingerprint))
 
 
 async def _import(call: Call, options: ImportOptions, body: bytes, step: Step) -> ImportReport:
