@@ -157,9 +157,11 @@ class Application:
             read_query(route, scope.query_string)
         if route.method not in ("GET", "DELETE"):
             content = await read_body(headers, protocol)
-            body = decode_body(route.body_decoder, content or b"{}")
+            body = content if route.takes_file else decode_body(route.body_decoder, content or b"{}")
             if route.body_type:
                 arguments["body"] = body
             if route.method == "POST" and (key := headers.get("idempotency-key")) is not None:
-                call.repeat = read_repeat(key, principal, scope.path, content)
+                # How a file is read depends on the query, so that is part of what a repeat must match.
+                sent = f"?{scope.query_string}\0".encode() + content if route.takes_file else content
+                call.repeat = read_repeat(key, principal, scope.path, sent)
         return await route.handler(call, *ids, **arguments)

@@ -125,7 +125,10 @@ def _operation(route: Route, section: str, schemas: _Schemas) -> Json:
         "parameters": _parameters(route),
         "responses": _successes(route, schemas) | _problems(route, schemas),
     }
-    if route.body_type:
+    if route.takes_file:
+        file = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        operation["requestBody"] = {"required": True, "content": file}
+    elif route.body_type:
         required = any(field.required for field in msgspec.structs.fields(route.body_type))
         operation["requestBody"] = {"required": required, "content": schemas.json(route.body_type)}
     return operation

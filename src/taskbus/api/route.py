@@ -47,6 +47,7 @@ class Route:
         self.label = f"{self.method} {self.path}"
         self.query_type: Any = hints.get("query")
         self.body_type: Any = hints.get("body")
+        self.takes_file = self.body_type is bytes
         self.reply_type: Any = hints["return"]
         self.body_decoder = msgspec.json.Decoder(self.body_type or NoFields)
 

@@ -1,6 +1,6 @@
 from cyclopts import App, Parameter
 
-from taskbus.cli import keys, serve, sinks
+from taskbus.cli import importing, keys, serve, sinks
 
 app = App(
     name="taskbus",
@@ -10,3 +10,4 @@ app = App(
 app.command(serve.serve)
 app.command(keys.app)
 app.command(sinks.app)
+app.command(importing.app)

@@ -46,12 +46,12 @@ class Remote:
             raise SetupError(f"There is no key for {url}. Set TASKBUS_KEY.")
         return url, key
 
-    def client(self, timeout: float = 30) -> "Client":
+    def client(self, timeout: float = 30, retries: int = _RETRIES) -> "Client":
         from taskbus.client.synchronous import Client
         from taskbus.model.errors import SetupError
 
         try:
-            return Client(*self.url_and_key(), timeout=timeout, retries=_RETRIES)
+            return Client(*self.url_and_key(), timeout=timeout, retries=retries)
         except ValueError as error:
             raise SetupError(str(error)) from None
 

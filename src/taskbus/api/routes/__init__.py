@@ -5,6 +5,7 @@ from taskbus.api.routes import (
     events,
     figures,
     health,
+    imports,
     quality,
     queues,
     results,
@@ -18,6 +19,7 @@ from taskbus.api.routes import (
 
 SECTIONS = {
     "Tasks": tasks.ROUTES,
+    "Imports": imports.ROUTES,
     "Work": work.ROUTES,
     "Segments": segments.ROUTES,
     "Workers": workers.ROUTES,
