@@ -68,6 +68,17 @@ def test_a_preassignment_given_as_the_client_left_is_reserved_again(still, join,
     assert not audit(still)
 
 
+@pytest.mark.parametrize("seconds", [90, None])
+def test_a_preassignment_that_is_reserved_again_keeps_its_fallback(still, join, seconds):
+    still.worker("w"), still.task("t")
+    reserved = still.post("/segments/t/preassign", {"workerId": "w", "fallbackSeconds": seconds})
+    join("w")
+
+    run_verb(still, StopWaiting("w", "h", True, None))
+
+    assert still.segment("t")["expiresAt"] == reserved["expiresAt"]
+
+
 def test_work_that_the_worker_got_through_another_request_is_not_undone(still, join):
     still.worker("w")
     join("w")

@@ -97,6 +97,7 @@ class MemberRow(Row):
     added_at: int | None = None  # for a clone made after its task
     was_renewed: bool | None = None
     correct: bool | None = None
+    fallback_at: int | None = None  # of the preassignment that a hand-off ended, in case it is undone
 
 
 ROWS = {"task": TaskRow, "family": FamilyRow, "member": MemberRow}

@@ -4,16 +4,16 @@
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
 local holds = require('lib.holds')
-local limits = require('shared.limits')
 local repeats = require('lib.repeats')
+local step = require('lib.step')
 local store = require('lib.store')
 local transition = require('lib.transition')
 local waiters = require('lib.waiters')
 
 local function undo(member, claimKey)
-  local reservedFor = member.preassignTo
+  local reservedFor, fallbackAt = member.preassignTo, member.fallbackAt
   transition.enqueue(member, 'segment.released', { reason = 'disconnected' })
-  if reservedFor then transition.reserve(member, reservedFor, limits.FALLBACK_SECONDS) end
+  if reservedFor then transition.reserve(member, reservedFor, fallbackAt and (fallbackAt - step.now) / 1000) end
   if claimKey then repeats.forget({ key = claimKey }) end
 end
 

@@ -31,7 +31,7 @@ local function move(member, status, workerId, deadline, event, data)
   if status ~= 'assigned' and status ~= 'completed' then member.hold, member.assignedAt = nil, nil end
   if status ~= 'scheduled' or from == 'assigned' then member.preassignTo = nil end
   member.status, member.workerId, member.reason = status, workerId, status == 'failed' and data.reason or nil
-  member.wasRenewed = nil
+  member.wasRenewed, member.fallbackAt = nil, nil
   setDeadline(member, deadline)
   taskState.count(task, from, status)
   journal.event(event, task, member, workerId or formerWorkerId, data)
@@ -62,12 +62,12 @@ function transition.reserve(member, workerId, fallbackSeconds)
 end
 
 function transition.assign(member, workerId, scheme, workPackage)
-  local wasReserved = member.status == 'preassigned'
+  local wasReserved, fallbackAt = member.status == 'preassigned', member.deadline
   local waited = step.now - math.max(member.addedAt or 0, ladder.waitingSince(member.family.task))
   move(member, 'assigned', workerId, leaseEnd(member), 'segment.assigned',
     { scheme = scheme, workPackage = workPackage, waitedMs = math.max(waited, 0) })
   member.hold, member.assignedAt = step.hold(), step.now
-  member.preassignTo = step.proxy and wasReserved and workerId or nil
+  if step.proxy and wasReserved then member.preassignTo, member.fallbackAt = workerId, fallbackAt end
   holds.add(member)
   payloads.publish(member, workPackage)
 end
