@@ -6,7 +6,7 @@ local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
 
-local SLICE_SEGMENTS = 250
+local SLICE_SEGMENTS = 100
 
 return function()
   local segments = 0
