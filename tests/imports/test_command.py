@@ -29,14 +29,14 @@ def test_it_shows_the_columns_and_every_bad_row(bus, folder):
     )
     words = ["tasks", path, "--queue", "invoices", "--roles", "keyer", "--clones", 1, "--batch", "march"]
     words += ["--map", "Folio=taskId", "--map", "Vence=dueAt", "--timezone", "Europe/Madrid"]
-    checked = run_import(bus, *words, "--dry-run", code=1)
+    checked = run_import(bus, *words, "--dry-run", code=6)
     assert "Proveedor  ->  workPackage.Proveedor" in checked.stdout
     assert "3 rows: 1 valid, 2 bad. Nothing was written." in checked.stdout
     assert [line[:6] for line in checked.stderr.splitlines()] == ["Row 4:", "Row 5:"]
     assert bus.every("/tasks") == []
 
     assert (
-        "2 created, 0 already there, 1 bad" in run_import(bus, *words, "--date-order", "dmy", code=1).stdout
+        "2 created, 0 already there, 1 bad" in run_import(bus, *words, "--date-order", "dmy", code=6).stdout
     )
     task = bus.get("/tasks/007")
     assert (task["queue"], task["batchId"], task["dueAt"]) == ("invoices", "march", "2027-03-24T23:00:00Z")
@@ -46,7 +46,7 @@ def test_it_shows_the_columns_and_every_bad_row(bus, folder):
 def test_a_dry_run_places_an_unknown_queue_in_an_indented_json_file(bus, folder):
     path = folder / "tasks.json"
     path.write_text(json.dumps([{"n": {"a": 1}}, {"queue": "nowhere"}], indent=1))
-    done = run_import(bus.as_scope("producer"), "tasks", path, "--roles", "*", "--dry-run", "--json", code=1)
+    done = run_import(bus.as_scope("producer"), "tasks", path, "--roles", "*", "--dry-run", "--json", code=6)
     bad_row = {"row": 7, "line": None, "detail": "`queue`: there is no queue 'nowhere'"}
     assert json.loads(done.stdout)["badRows"] == [bad_row]
 

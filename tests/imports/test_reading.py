@@ -241,6 +241,7 @@ def zipped(name, content):
         ("roles\nk\n", {"map": '{"roles": "rol"}'}, "cannot be mapped to 'rol'"),
         ("roles\nk\n", {"timezone": "../Madrid"}, "no time zone"),
         ("roles\nk\n", {"encoding": "klingon"}, "cannot be read as 'klingon'"),
+        ("roles\n\\ud800\n", {"encoding": "unicode_escape"}, "such as utf-8"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )

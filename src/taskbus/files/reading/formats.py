@@ -13,6 +13,8 @@ from taskbus.files.reading.table import Table, quoted, too_large, unreadable
 from taskbus.model.imports import FILE_BYTES, JSON_FILE_BYTES, ImportOptions
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Python's codecs include some that are no character sets, and that are slow or give broken text.
+_CHARACTER_SET = re.compile(r"utf.?(8|16|32)|cp\d|windows|iso|latin|mac|ascii|gb|big5|euc|shift|koi8", re.I)
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\]|$))')
 _FIRST_LINES = 1000
@@ -36,6 +38,8 @@ def _detected_encoding(file: IO[bytes]) -> str:
 def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     file.seek(0)
     try:
+        if not _CHARACTER_SET.match(encoding):
+            raise LookupError("name one such as utf-8, cp850 or mac-roman")
         with io.TextIOWrapper(file, encoding) as text:
             while line := text.readline(JSON_FILE_BYTES):
                 if len(line) == JSON_FILE_BYTES:
