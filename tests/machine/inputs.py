@@ -32,13 +32,14 @@ thresholds = one_of(0, 0.5, -1, 2, None)
 priorities = one_of(0, 1, -1, 1000, -1000)
 ban_lists = st.lists(worker_ids, min_size=1, max_size=2, unique=True)
 payloads = one_of({"page": 1}, {"page": 2}, [], None)
-results = one_of(
+RESULTS = [
     {"total": 1, "name": "a"},
     {"total": 2, "name": "a"},
     {"total": 1.0, "name": " b"},
     {"total": 1, "name": "b"},
     {"total": 2},
-)
+]
+results = one_of(*RESULTS)
 
 _queue_fields = {
     "priority": priorities,

@@ -269,22 +269,26 @@ class Machine(RuleBasedStateMachine):
             self.relay()
 
     @when(lambda model: len(model.segments) < 40)
-    @rule(task_id=picks.free_task_ids, clones=inputs.clones, data=st.data())
-    def key_twice(self, task_id, clones, data):
-        self.create(task_id, {"roles": ["*"], "clones": clones})
+    @rule(task_id=picks.free_task_ids, tie_breakers=inputs.one_of(1, 0, 2), data=st.data())
+    def key_twice(self, task_id, tie_breakers, data):
+        self.create(task_id, {"roles": ["*"], "clones": {"count": 1, "tieBreakers": tie_breakers}})
         if task_id in self.model.tasks:
             self.answer_all(self.model.tasks[task_id].families[0], data)
 
     def answer_all(self, family, data):
         """Gives every member, tie-breakers too, to whoever may have it, whatever their profile and load."""
-        for segment in family.members:
+        for position, segment in enumerate(family.members):
             for worker_id in self.model.workers:
                 if segment.status == "queued":
                     self.preassign(segment.id, worker_id, {"preempt": True})
             if segment.status == "preassigned":
                 self.twin.claim(segment.worker_id, segment.id)
             if segment.hold:
-                self.twin.complete(segment.hold, data.draw(inputs.results), False)
+                # Draws favour the first choice, which would have nearly everyone agree.
+                choices = inputs.RESULTS[position:] + inputs.RESULTS[:position]
+                self.twin.complete(segment.hold, data.draw(st.sampled_from(choices)), False)
+        if family.decision == "disputed" and data.draw(st.booleans()):
+            self.resolve(family.id, data.draw(inputs.results))
 
     @when(picks.decided_segments)
     @rule(segment_id=picked(picks.decided_segments, picks.any_segment), result=inputs.results)
