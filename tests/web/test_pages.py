@@ -1,0 +1,71 @@
+import http.client
+import re
+from importlib.resources import files
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+STATIC = files("taskbus.web") / "static"
+
+
+@pytest.mark.parametrize("path", ["/", "/desk"])
+def test_a_page_has_a_strict_policy_and_its_assets_exist(service, path):
+    with httpx.Client(base_url=service.url) as client:
+        response = client.get(path)
+        assert response.headers["content-type"] == "text/html; charset=utf-8"
+        assert response.headers["referrer-policy"] == "no-referrer"
+        policy = response.headers["content-security-policy"].split("; ")
+        assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy)
+        assets = re.findall(r'(?:href|src)="(static/[^"]+)"', response.text)
+        assert {client.get(asset).status_code for asset in assets} == {200}
+
+
+def test_an_unchanged_asset_is_not_sent_again(service):
+    with httpx.Client(base_url=f"{service.url}/static/shared") as client:
+        tag = {"if-none-match": client.get("dom.js").headers["etag"]}
+        again = client.get("dom.js", headers=tag)
+        assert (again.status_code, again.content) == (304, b"")
+        assert client.get("api.js", headers=tag).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path", ["/static/../__init__.py", "/static/%2e%2e%2f__init__.py", "/static/shared/", "/static/no.js"]
+)
+def test_nothing_but_the_assets_is_served(service, path):
+    # httpx would tidy the path before sending it.
+    connection = http.client.HTTPConnection(urlsplit(service.url).netloc)
+    connection.request("GET", path)
+    assert connection.getresponse().status == 404
+    connection.close()
+
+
+def test_the_browser_refuses_to_read_a_string_as_markup(service, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{service.url}/desk")
+        refusal = page.evaluate(
+            "() => { try { document.body.innerHTML = '<b>' } catch (e) { return e.message } }"
+        )
+        assert "TrustedHTML" in refusal
+
+
+def test_every_string_exists_in_both_languages(service, page):
+    page.goto(f"{service.url}/desk")
+    tables = {
+        folder.name: page.evaluate(
+            "async (url) => (await import(url)).default", f"/static/{folder.name}/strings.js"
+        )
+        for folder in STATIC.iterdir()
+        if (folder / "strings.js").is_file()
+    }
+    assert {"shared", "desk"} <= set(tables)
+    for name, table in tables.items():
+        english, spanish = (
+            {key: set(re.findall(r"{(\w+)}", str(text))) for key, text in table[language].items()}
+            for language in ("en", "es")
+        )
+        assert english == spanish, name
+        source = "".join(file.read_text("utf-8") for file in (STATIC / name).rglob("*.js"))
+        used = set(re.findall(r'\bt\("([^"]+)"', source))
+        assert used and used - {*english, *tables["shared"]["en"]} == set(), name
