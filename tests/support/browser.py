@@ -7,6 +7,12 @@ import pytest
 from devtools.browser import chromium
 
 
+def _is_outside(url):
+    """Chromium's PDF viewer loads its own parts from `chrome:` addresses, which are not on a network."""
+    parts = urlsplit(url)
+    return not parts.scheme.startswith("chrome") and parts.hostname not in ("127.0.0.1", "localhost")
+
+
 # Per module, because Playwright's event loop keeps async tests from running while it is open.
 @pytest.fixture(scope="module")
 def browser():
@@ -28,7 +34,7 @@ def page(browser):
             faults.append(message.text)
 
     with browser.new_context() as context:
-        context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", "localhost"), block)
+        context.route(_is_outside, block)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", note_policy)
         yield context.new_page()
