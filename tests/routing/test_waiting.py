@@ -213,3 +213,11 @@ def test_a_repeated_wait_gets_the_first_answer_and_the_event_names_its_caller(bu
     assert worker.next("w", wait=30) == answer.result(15)
     assert bus.segment("t2")["status"] == "queued"
     assert bus.every("/tasks/t1/history")[-1]["actor"] == "worker:w"
+
+
+def test_a_wait_that_finds_work_at_once_reaches_the_history(bus):
+    bus.worker("w"), bus.task("t")
+
+    bus.as_worker("w").next("w", wait=30)
+
+    assert bus.every("/tasks/t/history")[-1]["actor"] == "worker:w"

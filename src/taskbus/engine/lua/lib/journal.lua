@@ -17,7 +17,7 @@ function journal.event(kind, task, member, workerId, data)
     data.check = true
   end
   events[#events + 1] = '\153' .. cmsgpack.pack(kind, task.uid, task.id, member and member.id, workerId,
-    task.status, member and member.status, data and next(data) and data, (step.proxy or step.caller).actor)
+    task.status, member and member.status, data and next(data) and data, step.proxy and step.proxy.actor or step.caller.actor)
   if workerId and not profiled[workerId] then
     local worker = workers.find(workerId)
     profiles[#profiles + 1], profiled[workerId] = worker and worker.packed, true
