@@ -1,13 +1,54 @@
-from cyclopts import App, Parameter
+"""The commands. Each module is imported only when its command runs, so that help is instant."""
 
-from taskbus.cli import importing, keys, serve, sinks
+from cyclopts import App, CycloptsError, CycloptsPanel, Group, MissingArgumentError, Parameter
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("taskbus")
+
+
+def _with_choices(error: CycloptsError) -> object:
+    if isinstance(error, MissingArgumentError) and error.argument and (words := error.argument.get_choices()):
+        return CycloptsPanel(f"{error} Choose from: {', '.join(words)}.")
+    return CycloptsPanel(error)
+
 
 app = App(
     name="taskbus",
     help="Hands tasks to people, by push and by pull.",
+    version=_version,
+    # The default, Markdown, takes longer to load than all the rest.
+    help_format="rich",
+    error_formatter=_with_choices,
     default_parameter=Parameter(negative=()),
 )
-app.command(serve.serve)
-app.command(keys.app)
-app.command(sinks.app)
-app.command(importing.app)
+
+_COMMANDS = {
+    "Run": {
+        "demo": ("demo:demo", "Try it, with generated invoices and simulated workers."),
+        "serve": ("serve:serve", "Run the service."),
+    },
+    "Work": {
+        "tasks": ("tasks:app", "List, create and change tasks."),
+        "queues": ("queues:app", "List, create and change queues."),
+        "workers": ("workers:app", "List, create and change workers, and make sign-in links."),
+    },
+    "Watch": {
+        "status": ("status:status", "Show how the work stands."),
+        "explain": ("explain:explain", "Say why a worker gets no work, or not this segment."),
+        "unassignable": ("explain:unassignable", "List queued work that no active worker may take."),
+    },
+    "Administer": {
+        "keys": ("keys:app", "Create, list and revoke API keys."),
+        "sinks": ("sinks:app", "See how delivery to sinks stands, and deal with parked events."),
+    },
+}
+
+for _title, _commands in _COMMANDS.items():
+    _group = Group.create_ordered(_title)
+    for _name, (_target, _summary) in _commands.items():
+        app.command(f"taskbus.cli.{_target}", name=_name, help=_summary, group=_group)
+_options = Group.create_ordered("Options")
+app["--help"].group = app["--version"].group = _options

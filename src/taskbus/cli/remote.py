@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
     from taskbus.client.synchronous import Client
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _RETRIES = 2
 
 
-@Parameter(name="*")
+@Parameter(name="*", group=Group("Finding the server", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class Remote:
     data_dir: Annotated[
@@ -24,7 +24,7 @@ class Remote:
     config: Annotated[Path | None, Parameter(help="The settings file that names the data folder.")] = None
 
     def url_and_key(self) -> tuple[str, str]:
-        from taskbus.model.errors import SetupError
+        from taskbus.model.errors import TaskbusError
 
         url, key = os.environ.get("TASKBUS_URL"), os.environ.get("TASKBUS_KEY")
         if url and key:
@@ -36,14 +36,15 @@ class Remote:
         folder = DataFolder(settings.data_dir)
         own_url = folder.read(folder.url_file)
         if not (url := url or own_url):
-            raise SetupError(
+            raise TaskbusError(
+                "unavailable",
                 f"No server is running on {folder.path}. Start `taskbus serve`, "
-                "or set TASKBUS_URL and TASKBUS_KEY."
+                "or set TASKBUS_URL and TASKBUS_KEY.",
             )
         # The folder's key goes only to the folder's own server.
         key = key or (folder.read(folder.admin_key_file) if url.rstrip("/") == own_url else None)
         if not (key := key or (settings.admin_key.get_secret_value() if settings.admin_key else None)):
-            raise SetupError(f"There is no key for {url}. Set TASKBUS_KEY.")
+            raise TaskbusError("unauthenticated", f"There is no key for {url}. Set TASKBUS_KEY.")
         return url, key
 
     def client(self, timeout: float = 30, retries: int = _RETRIES) -> "Client":
@@ -58,3 +59,6 @@ class Remote:
     def request(self, method: str, path: str, *, json: Any = None, params: Any = None) -> Any:
         with self.client() as client:
             return client.request(method, path, json, query=params)
+
+
+HERE = Remote()

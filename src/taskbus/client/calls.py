@@ -1,7 +1,8 @@
 from taskbus.client.loop import WorkLoop
 from taskbus.client.supervision import SupervisionCalls
 from taskbus.client.tasks import TaskCalls
+from taskbus.client.watching import WatchingCalls
 
 
-class Calls(TaskCalls, WorkLoop, SupervisionCalls):
+class Calls(TaskCalls, WorkLoop, SupervisionCalls, WatchingCalls):
     """All that both clients can do."""

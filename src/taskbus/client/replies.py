@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from taskbus.model import assignments, checks, events, explanations, queues, tasks, workers
+from taskbus.model import assignments, checks, events, explanations, queues, sinks, tasks, workers
 
 
 class HeldSegment(assignments.HeldSegment, kw_only=True):
@@ -63,3 +63,7 @@ class Check(checks.Check, kw_only=True):
     summary: Any
     work_package: Any = None
     expected: Any = None
+
+
+class EventPage(sinks.EventPage, kw_only=True):
+    items: list[Event]

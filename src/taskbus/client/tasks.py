@@ -1,6 +1,6 @@
 """Calls about tasks and segments."""
 
-import uuid
+import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
@@ -18,7 +18,7 @@ def _with_id(task: Mapping[str, Any]) -> dict[str, Any]:
     """Naming the task here makes its creation safe to repeat, with no Idempotency-Key."""
     draft = camel_cased(task)
     if draft.get("taskId") is None:
-        draft["taskId"] = uuid.uuid4().hex
+        draft["taskId"] = secrets.token_hex(10)
     return draft
 
 

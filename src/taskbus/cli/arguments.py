@@ -1,0 +1,29 @@
+"""Option values that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from cyclopts import Parameter, Token
+
+
+def _json_value(_: type, tokens: Sequence[Token]) -> msgspec.Raw:
+    text = tokens[0].value
+    try:
+        content = Path(text[1:]).read_text("utf-8-sig") if text.startswith("@") else text
+        return msgspec.json.decode(content, type=msgspec.Raw)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise ValueError(f"It takes JSON, or @FILE: {error}") from None
+
+
+def _names(_: type, tokens: Sequence[Token]) -> list[str]:
+    return [name.strip() for token in tokens for name in token.value.split(",") if name.strip()]
+
+
+JsonValue = Annotated[Any, Parameter(converter=_json_value, n_tokens=1, metavar="JSON")]
+Names = Annotated[list[str] | None, Parameter(converter=_names, json_list=False)]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,86 @@
+"""`taskbus demo`. The server keeps the main thread, for its signals, and the office runs beside it."""
+
+import asyncio
+import logging
+import os
+import shlex
+import signal
+import tempfile
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from taskbus.cli.links import console_link, desk_link
+from taskbus.cli.showroom.office import VISITOR, Office
+from taskbus.client.asynchronous import AsyncClient
+from taskbus.model.errors import SetupError
+from taskbus.runtime.data_folder import DataFolder
+from taskbus.runtime.listener import free_listener
+from taskbus.runtime.serve import serve
+from taskbus.runtime.settings import Settings
+
+_WEEK_SECONDS = 7 * 86_400
+
+
+def _usual_or_free_port() -> int:
+    usual = Settings.model_construct()
+    try:
+        return free_listener(usual.host, usual.port).port
+    except SetupError:
+        return 0
+
+
+async def _show(folder: DataFolder) -> None:
+    while not (url := folder.read(folder.url_file)):
+        await asyncio.sleep(0.05)
+    key = folder.admin_key_file.read_text().strip()
+    async with AsyncClient(url, key) as client:
+        office = Office(client)
+        await office.open()
+        token = (await client.issue_token(VISITOR, ttl_seconds=_WEEK_SECONDS)).token
+        print(
+            "\nThe demo is running, with generated invoices and simulated workers.\n\n"
+            f"  Supervise:  {console_link(url, key)}\n"
+            f"  Do work:    {desk_link(url, token)}\n"
+            f"  Commands:   taskbus status --data-dir {shlex.quote(str(folder.path))}\n\n"
+            "Ctrl-C stops it and removes its data.",
+            flush=True,
+        )
+        await office.run()
+
+
+def demo(
+    *, port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65_535))] = None
+) -> None:
+    """Try Taskbus on a throwaway server, with generated invoices and simulated workers.
+
+    Parameters
+    ----------
+    port
+        Default: 8000, or a free one if that is taken.
+    """
+    # The simulated workers would complain of the server as it stops.
+    logging.getLogger("taskbus.client").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="taskbus-demo-") as path:
+        failure: Future[None] = Future()
+
+        def show() -> None:
+            try:
+                asyncio.run(_show(DataFolder(Path(path))))
+            except Exception as error:
+                failure.set_exception(error)
+                os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=show, name="demo", daemon=True).start()
+        # Not loaded as `serve` loads them: TASKBUS_* variables and taskbus.toml may name real data.
+        serve(
+            Settings.model_construct(
+                data_dir=Path(path), port=_usual_or_free_port() if port is None else port
+            )
+        )
+        if failure.done():
+            failure.result()

@@ -1,0 +1,113 @@
+from cyclopts import App
+
+from taskbus.cli.arguments import JsonValue, Names, given
+from taskbus.cli.output import Columns, Json, print_list, print_record, report, say
+from taskbus.cli.remote import HERE, Remote
+from taskbus.client.errors import NotFound
+from taskbus.model.queues import Mode
+
+app = App(name="queues", help="List, create and change queues.")
+
+_COLUMNS: Columns = {
+    "Queue": "name",
+    "Priority": "priority",
+    "Mode": "mode",
+    "Paused": "paused",
+    **{status.title(): f"counts.{status}" for status in ("queued", "assigned", "failed", "completed")},
+}
+
+
+@app.command(name="list")
+def list_queues(*, json: Json = False, remote: Remote = HERE) -> None:
+    """List queues, with their counts of segments."""
+    print_list(remote.client().queues(), _COLUMNS, json=json, if_none="There are no queues.")
+
+
+@app.command
+def show(name: str, /, *, json: Json = False, remote: Remote = HERE) -> None:
+    """Show a queue's settings and counts."""
+    print_record(remote.client().get_queue(name), json=json)
+
+
+@app.command(name="set")
+def set_queue(
+    name: str,
+    /,
+    *,
+    priority: int | None = None,
+    mode: Mode | None = None,
+    lease_seconds: int | None = None,
+    max_attempts: int | None = None,
+    result_schema: JsonValue = None,
+    compare_fields: Names = None,
+    escalations: JsonValue = None,
+    check_every: int | None = None,
+    min_accuracy: float | None = None,
+    json: Json = False,
+    remote: Remote = HERE,
+) -> None:
+    """Create a queue, or change the settings given and keep the others.
+
+    Parameters
+    ----------
+    priority
+        From -1000 to 1000. Higher goes first.
+    mode
+        Whether work is pushed to workers, pulled from their list, or both.
+    lease_seconds
+        How long an assignment lasts without a heartbeat.
+    max_attempts
+        A segment fails when this many leases have run out.
+    result_schema
+        The JSON Schema that results must satisfy: JSON, or @FILE.
+    compare_fields
+        The fields on which clones must agree, with commas between.
+    escalations
+        The steps applied to work that waits too long: JSON, or @FILE.
+    check_every
+        Every Nth push is a known-answer check.
+    min_accuracy
+        Workers measured below this get no work here.
+    """
+    settings = given(
+        priority=priority,
+        mode=mode,
+        lease_seconds=lease_seconds,
+        max_attempts=max_attempts,
+        result_schema=result_schema,
+        compare_fields=compare_fields,
+        escalations=escalations,
+        check_every=check_every,
+        min_accuracy=min_accuracy,
+    )
+    client = remote.client()
+    try:
+        queue, verb = client.update_queue(name, **settings), "Changed"
+    except NotFound:
+        queue, verb = client.put_queue(name, **settings), "Created"
+    report(queue, f"{verb} queue {queue.name}.", json=json)
+
+
+@app.command
+def pause(name: str, /, *, json: Json = False, remote: Remote = HERE) -> None:
+    """Stop giving out a queue's work. People keep what they hold."""
+    report(remote.client().update_queue(name, paused=True), f"Paused queue {name}.", json=json)
+
+
+@app.command
+def resume(name: str, /, *, json: Json = False, remote: Remote = HERE) -> None:
+    """Give out a paused queue's work again."""
+    report(remote.client().update_queue(name, paused=False), f"Resumed queue {name}.", json=json)
+
+
+@app.command
+def delete(name: str, /, *, cancel_tasks: bool = False, remote: Remote = HERE) -> None:
+    """Delete a queue. It is refused while the queue has unfinished work.
+
+    Parameters
+    ----------
+    cancel_tasks
+        Cancel that work first.
+    """
+    remote.client().delete_queue(name, cancel_tasks=cancel_tasks)
+    say(f"Deleted queue {name}.")
