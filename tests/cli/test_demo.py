@@ -29,8 +29,8 @@ def test_the_demo_shows_a_day_at_work_and_leaves_nothing(folder):
             r"(http\S+)/#key=(\S+).*\1/desk#token=(\S+)", log.read_text(), re.S
         ).groups()
         supervisor, visitor = Caller(url, key), Caller(url, token)
-        for status in ("completed", "disputed", "failed", "queued"):
-            assert supervisor.every("/tasks", status=status), status
+        statuses = {task["status"] for task in supervisor.every("/tasks")}
+        assert {"completed", "disputed", "failed", "queued"} <= statuses
         eventually(lambda: supervisor.every("/tasks", overdue=True))
         assert len(supervisor.every("/unassignable")) == 1
         assert {worker["name"].split()[0] for worker in supervisor.every("/workers")} == {"Simulated", "You"}

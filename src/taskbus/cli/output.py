@@ -12,6 +12,7 @@ import msgspec
 from cyclopts import Parameter, validators
 
 from taskbus.client.wire import encode
+from taskbus.model.base import plain_number
 
 # By heading: an attribute's path, such as `counts.queued`, or a function of the row.
 Columns = Mapping[str, str | Callable[[Any], Any]]
@@ -49,6 +50,8 @@ def cell(value: Any) -> str:
             return "yes" if value else "no"
         case int():
             return f"{value:,}"
+        case float():
+            return str(plain_number(value))
         case datetime():
             return f"{value:%Y-%m-%dT%H:%M:%SZ}"
         case str():
@@ -64,7 +67,7 @@ def _print_grid(headings: Iterable[str], rows: list[list[Any]]) -> None:
 
     table = Table(box=None, pad_edge=False, show_header=any(headings))
     for heading, values in zip(headings, zip(*rows, strict=True), strict=True):
-        is_count = bool(heading) and any(type(value) is int for value in values)
+        is_count = bool(heading) and any(type(value) in (int, float) for value in values)
         table.add_column(heading, overflow="fold", justify="right" if is_count else "left")
     for row in rows:
         table.add_row(*map(cell, row))

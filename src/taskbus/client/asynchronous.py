@@ -21,6 +21,16 @@ class Download(NamedTuple):
     chunks: AsyncIterator[bytes]
 
 
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp would send a DELETE again by itself, and the plan would take the 404 for a first answer."""
+    try:
+        return await send(request)
+    except _FAILURES as error:
+        raise NoAnswer from error
+
+
 class AsyncClient(Calls):
     """Tasks of one event loop may share one."""
 
@@ -28,7 +38,9 @@ class AsyncClient(Calls):
     def _http(self) -> aiohttp.ClientSession:
         # With a limit on connections, waiting workers could keep the others from renewing their leases.
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            middlewares=[_only_once],
         )
 
     async def close(self) -> None:
