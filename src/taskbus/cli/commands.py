@@ -34,6 +34,7 @@ _COMMANDS = {
         "tasks": ("tasks:app", "List, create and change tasks."),
         "queues": ("queues:app", "List, create and change queues."),
         "workers": ("workers:app", "List, create and change workers, and make sign-in links."),
+        "import": ("importing:app", "Create tasks or workers from a CSV, TSV, XLSX or JSON file."),
     },
     "Watch": {
         "status": ("status:status", "Show how the work stands."),
