@@ -167,7 +167,7 @@ def test_help_and_importing_the_package_load_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "taskbus", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "cyclopts" in imports
-    assert not {"msgspec", "httpx", "aiohttp", "pydantic", "markdown_it"} & set(imports)
+    assert not {"msgspec", "urllib3", "aiohttp", "pydantic", "markdown_it"} & set(imports)
 
 
 def test_a_closed_pipe_is_no_fault(bus):

@@ -3,14 +3,15 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, Unpack
 
 import aiohttp
 from yarl import URL
 
 from taskbus.client.calls import Calls
+from taskbus.client.fields import ExportQuery
 from taskbus.client.plans import Answer, Handle, NoAnswer, Pause, Plan, Received, Send
 
 _FAILURES = (aiohttp.ClientError, TimeoutError)
@@ -53,10 +54,16 @@ class AsyncClient(Calls):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    @asynccontextmanager
-    async def download(self, path: str, **query: Any) -> AsyncIterator[Download]:
+    def download(self, path: str, **query: Any) -> AbstractAsyncContextManager[Download]:
         """Streams a GET under /v1. If it breaks off, `chunks` raises `Unavailable`."""
-        received = await self._await(self._exchange("GET", path, query=query, is_download=True))
+        return self._opened(self._download(path, query))
+
+    def export(self, **query: Unpack[ExportQuery]) -> AbstractAsyncContextManager[Download]:
+        return self._opened(self._export(query))
+
+    @asynccontextmanager
+    async def _opened(self, plan: Plan[Received]) -> AsyncIterator[Download]:
+        received = await self._await(plan)
 
         async def chunks() -> AsyncIterator[bytes]:
             try:
@@ -72,7 +79,7 @@ class AsyncClient(Calls):
         try:
             response = await self._http.request(
                 step.method,
-                URL(step.url, encoded=True),
+                URL(self._origin + step.target, encoded=True),
                 headers=step.headers,
                 data=step.body,
                 timeout=aiohttp.ClientTimeout(connect=step.timeout, sock_read=step.timeout),

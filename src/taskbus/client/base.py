@@ -72,6 +72,7 @@ class Base:
         # An HTTP library would refuse it too, but with the key in its message.
         if not (key.isascii() and key.isprintable()) or " " in key:
             raise ValueError("The key (TASKBUS_KEY) must be printable ASCII without spaces.")
+        self._origin, self._root = f"{address.scheme}://{address.netloc}", f"{address.path}/v1"
         self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         self._timeout, self._retries, self._parse_float = timeout, retries, parse_float
 
@@ -108,12 +109,12 @@ class Base:
         headers = self._headers
         if keyed:
             headers = headers | {"Idempotency-Key": secrets.token_urlsafe() if keyed is True else keyed}
-        url = f"{self.url}/v1{path}{wire.query_string(query or {})}"
-        content = None if body is None else wire.encode(body)
+        target = f"{self._root}{path}{wire.query_string(query or {})}"
+        content = body if body is None or isinstance(body, bytes) else wire.encode(body)
         for attempt in count():
             try:
                 received: Received = yield Send(
-                    method, url, headers, content, self._timeout + max(wait, 0), is_download
+                    method, target, headers, content, self._timeout + max(wait, 0), is_download
                 )
             except NoAnswer as error:
                 if attempt >= self._retries:
@@ -191,7 +192,7 @@ class Base:
         reply: Any = Any,
         idempotency_key: str | bool = True,
     ) -> Plan[Any]:
-        """Calls any path under /v1, with the body as given. The answer is plain values, or a `reply`.
+        """Calls any path under /v1, with a body of JSON values or bytes. Gives plain values, or a `reply`.
 
         A POST gets a fresh Idempotency-Key. Pass your own, or False if it is safe to repeat without.
         """

@@ -1,10 +1,12 @@
 """The keyword arguments of calls, for type checkers. The server checks the values."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, TypedDict
 
+from taskbus.model.imports import DateOrder, DecimalMark
 from taskbus.model.queues import Mode
+from taskbus.model.results import Format, RowKind, Separator
 from taskbus.model.statuses import TaskStatus
 
 Id = str | int
@@ -113,3 +115,34 @@ class Selection(TypedDict, total=False):
     batch_id: Id | None
     to_queue: str | None
     priority: int | None
+
+
+class ExportQuery(TypedDict, total=False):
+    format: Format
+    rows: RowKind
+    queue: str | None
+    batch_id: Id | None
+    day: date | None
+    timezone: str
+    separator: Separator
+    aggregate: bool
+    field: str | None
+
+
+class ImportOptions(TypedDict, total=False):
+    dry_run: bool
+    roles: str | None
+    map: dict[str, str] | None
+    sheet: str | None
+    header_row: int | None
+    encoding: str | None
+    decimal: DecimalMark | None
+
+
+class TaskImportOptions(ImportOptions, total=False):
+    queue: str | None
+    batch: Id | None
+    clones: int | None
+    timezone: str
+    date_order: DateOrder | None
+    id_prefix: str

@@ -13,7 +13,7 @@ class Send(NamedTuple):
     """Its outcome is a `Received`, or else `NoAnswer`."""
 
     method: str
-    url: str
+    target: str  # the path and query, escaped
     headers: dict[str, str]
     body: bytes | None
     timeout: float

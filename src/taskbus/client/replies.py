@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from taskbus.model import assignments, checks, events, explanations, queues, sinks, tasks, workers
+from taskbus.model import aggregation, assignments, checks, events, explanations, imports, queues, sinks, tasks, workers
 
 
 class HeldSegment(assignments.HeldSegment, kw_only=True):
@@ -67,3 +67,20 @@ class Check(checks.Check, kw_only=True):
 
 class EventPage(sinks.EventPage, kw_only=True):
     items: list[Event]
+
+
+class FamilyEstimate(aggregation.FamilyEstimate, kw_only=True):
+    answer: Any
+
+
+class Aggregation(aggregation.Aggregation, kw_only=True):
+    classes: list[Any]
+    items: list[FamilyEstimate]
+
+
+class PreviewRow(imports.PreviewRow, kw_only=True):
+    entry: Any
+
+
+class ImportReport(imports.ImportReport, kw_only=True):
+    preview: list[PreviewRow]

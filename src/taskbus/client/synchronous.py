@@ -3,14 +3,17 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, Unpack
 
-import httpx
+import urllib3
 
 from taskbus.client.calls import Calls
+from taskbus.client.fields import ExportQuery
 from taskbus.client.plans import Answer, Handle, NoAnswer, Pause, Plan, Received, Send
+
+_IDLE_CONNECTIONS = 64
 
 
 class Download(NamedTuple):
@@ -26,9 +29,8 @@ class Client(Calls):
     """Threads may share one."""
 
     @cached_property
-    def _http(self) -> httpx.Client:
-        # Reading the system's certificates takes longer than most commands, and plain HTTP needs none.
-        return httpx.Client(verify=self.url.startswith("https"), limits=httpx.Limits())
+    def _http(self) -> urllib3.HTTPConnectionPool:
+        return urllib3.connection_from_url(self.url, maxsize=_IDLE_CONNECTIONS, retries=False)
 
     def close(self) -> None:
         if http := vars(self).pop("_http", None):
@@ -40,15 +42,21 @@ class Client(Calls):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def download(self, path: str, **query: Any) -> Iterator[Download]:
+    def download(self, path: str, **query: Any) -> AbstractContextManager[Download]:
         """Streams a GET under /v1. If it breaks off, `chunks` raises `Unavailable`."""
-        received = self._run(self._exchange("GET", path, query=query, is_download=True))
+        return self._opened(self._download(path, query))
+
+    def export(self, **query: Unpack[ExportQuery]) -> AbstractContextManager[Download]:
+        return self._opened(self._export(query))
+
+    @contextmanager
+    def _opened(self, plan: Plan[Received]) -> Iterator[Download]:
+        received = self._run(plan)
 
         def chunks() -> Iterator[bytes]:
             try:
-                yield from received.unread.iter_bytes()
-            except httpx.HTTPError as error:
+                yield from received.unread.stream()
+            except urllib3.exceptions.HTTPError as error:
                 raise self._silence(error) from error
 
         with closing(received.unread):
@@ -56,14 +64,19 @@ class Client(Calls):
 
     def _send(self, step: Send) -> Received:
         try:
-            request = self._http.build_request(
-                step.method, step.url, headers=step.headers, content=step.body, timeout=step.timeout
+            response = self._http.urlopen(
+                step.method,
+                step.target,
+                step.body,
+                step.headers,
+                redirect=False,
+                timeout=step.timeout,
+                preload_content=not step.is_download,
             )
-            response = self._http.send(request, stream=step.is_download)
-            if step.is_download and response.is_success:
-                return Received(response.status_code, response.headers, b"", response)
-            return Received(response.status_code, response.headers, response.read())
-        except httpx.HTTPError as error:
+            if step.is_download and response.status < 300:
+                return Received(response.status, response.headers, b"", response)
+            return Received(response.status, response.headers, response.data)
+        except urllib3.exceptions.HTTPError as error:
             raise NoAnswer from error
 
     def _handle(self, step: Handle) -> Any:

@@ -1,0 +1,98 @@
+"""The client keeps up with the API and with its own page."""
+
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from devtools.service import clean_environment
+from taskbus import Client
+from taskbus.client import errors, fields, plans
+from taskbus.model import checks, drafts, imports, operations, queues, results, tasks, workers
+from taskbus.model.errors import STATUS_AND_TITLE
+
+PAGE = Path(__file__).parents[2] / "docs" / "client.md"
+EXAMPLES = [block.content for block in MarkdownIt().parse(PAGE.read_text()) if block.info == "python"]
+SAMPLES = {"tasks": [{}], "workers": [{}], "content": b""}
+NOT_ROUTES = {"request", "items", "download", "close", "work"}
+
+
+class Seen(Exception):
+    pass
+
+
+def first_request(client, name):
+    method = getattr(client, name)
+    positional, named = [], {}
+    for each in inspect.signature(method).parameters.values():
+        if each.default is each.empty and each.kind is each.KEYWORD_ONLY:
+            named[each.name] = "ID"
+        elif each.default is each.empty and each.kind is not each.VAR_KEYWORD:
+            positional.append(SAMPLES.get(each.name, "ID"))
+    with pytest.raises(Seen) as seen:
+        outcome = method(*positional, **named)
+        outcome.__enter__() if hasattr(outcome, "__enter__") else list(outcome)
+    return seen.value.args
+
+
+def methods():
+    return [name for name in dir(Client) if not name.startswith("_")]
+
+
+def test_every_route_has_a_method_and_every_method_a_route(bus, monkeypatch):
+    def record(_, step: plans.Send):
+        raise Seen(step.method, urlsplit(step.target).path)
+
+    monkeypatch.setattr(Client, "_send", record)
+    client = Client(bus.url, bus.key)
+    paths = bus.http.get(f"{bus.url}/openapi.json").json()["paths"]
+    routes = {
+        (method.upper(), re.sub(r"{\w+}", "ID", path))
+        for path, by_method in paths.items()
+        for method in by_method
+        if path.startswith("/v1/")
+    }
+    assert {first_request(client, name) for name in methods() if name not in NOT_ROUTES} == routes
+
+
+def test_the_page_names_every_method_and_error():
+    names = [*methods(), *(kind.__name__ for kind in errors.BY_CODE.values())]
+    assert [name for name in names if not re.search(rf"`{name}\b", PAGE.read_text())] == []
+    assert set(errors.BY_CODE) == set(STATUS_AND_TITLE)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "model"),
+    [
+        *((getattr(fields, name), getattr(drafts, name)) for name in ("TaskDraft", "SegmentDraft", "Clones")),
+        (fields.TaskPatch, drafts.TaskPatch),
+        (fields.SegmentPatch, drafts.SegmentPatch),
+        (fields.TaskQuery, tasks.TaskQuery),
+        (fields.Profile, workers.Profile),
+        (fields.QueueSettings, queues.QueueSettings),
+        (fields.Escalation, queues.Escalation),
+        (fields.CheckDraft, checks.CheckDraft),
+        (fields.ExportQuery, results.ExportQuery),
+        (fields.ImportOptions, imports.ImportOptions),
+        (fields.TaskImportOptions, imports.TaskImportOptions),
+        (fields.Selection, operations.OperationDraft),
+    ],
+)
+def test_keywords_are_the_models_fields(keywords, model):
+    assert set(keywords.__annotations__) == set(model.__struct_fields__) - {"limit", "cursor", "action"}
+
+
+def test_the_pages_examples_run(bus, folder):
+    environment = clean_environment({"TASKBUS_URL": bus.url, "TASKBUS_KEY": bus.key})
+    script = "\n".join(EXAMPLES)
+    run = subprocess.run(
+        [sys.executable, "-c", script], env=environment, cwd=folder, capture_output=True, text=True
+    )
+    assert (run.returncode, run.stderr) == (0, "")
+    assert run.stdout.splitlines() == re.findall(r"print\(.*  # (.*)", script)
+    assert len([line for line in EXAMPLES[0].splitlines() if line]) <= 10
