@@ -45,9 +45,10 @@ def test_another_kind_of_server_is_told_apart(service, folder, status, body):
             self.wfile.write(body)
 
     with HTTPServer(("127.0.0.1", 0), Stranger) as server:
-        Thread(target=server.handle_request, daemon=True).start()
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         assert url in refusal(folder, "keys", "revoke", "x", TASKBUS_URL=url, TASKBUS_KEY="k")
+        server.shutdown()
 
 
 def test_the_folders_key_goes_only_to_its_own_server(service, folder):

@@ -79,7 +79,7 @@ def demo(
         # Not loaded as `serve` loads them: TASKBUS_* variables and taskbus.toml may name real data.
         serve(
             Settings.model_construct(
-                data_dir=Path(path), port=_usual_or_free_port() if port is None else port
+                log_level="warning", data_dir=Path(path), port=_usual_or_free_port() if port is None else port
             )
         )
         if failure.done():

@@ -15,7 +15,9 @@ _LONG_JOB_SECONDS = 3600
 
 class FileCalls(Base):
     def _import(self, kind: str, content: bytes, options: Mapping[str, Any]) -> Plan[ImportReport]:
-        received = yield from self._exchange("POST", f"/imports/{kind}", content, options, wait=_LONG_JOB_SECONDS)
+        received = yield from self._exchange(
+            "POST", f"/imports/{kind}", content, options, wait=_LONG_JOB_SECONDS
+        )
         report: ImportReport = self._decoded(ImportReport, received)
         return report
 
@@ -29,7 +31,12 @@ class FileCalls(Base):
 
     @call
     def aggregate(
-        self, *, queue: str | None = None, batch_id: Id | None = None, field: str | None = None, limit: int | None = None
+        self,
+        *,
+        queue: str | None = None,
+        batch_id: Id | None = None,
+        field: str | None = None,
+        limit: int | None = None,
     ) -> Plan[Aggregation]:
         query = {"queue": queue, "batchId": batch_id, "field": field, "limit": limit}
         return self._call(Aggregation, "GET", "/aggregation", query=query, wait=_LONG_JOB_SECONDS)

@@ -5,7 +5,18 @@
 
 from typing import Any
 
-from taskbus.model import aggregation, assignments, checks, events, explanations, imports, queues, sinks, tasks, workers
+from taskbus.model import (
+    aggregation,
+    assignments,
+    checks,
+    events,
+    explanations,
+    imports,
+    queues,
+    sinks,
+    tasks,
+    workers,
+)
 
 
 class HeldSegment(assignments.HeldSegment, kw_only=True):
