@@ -104,7 +104,6 @@ def test_every_post_honours_the_key(bus_with_a_sink):
     assert tried == {re.sub(r"{\w+}", "{}", path).removeprefix("/v1") for path in posts(bus.service)}
 
 
-@pytest.mark.xfail(strict=True, reason="the replay counts the new worker as existing")
 def test_a_replayed_import_of_new_workers_gives_the_first_report(bus):
     first, second = (
         keyed(bus, "/imports/workers", [{"workerId": "a", "roles": ["keyer"]}]) for _ in range(2)

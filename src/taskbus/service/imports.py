@@ -14,6 +14,7 @@ from taskbus.engine.calls import Repeat, Verb
 from taskbus.engine.plans import TaskPlan, plan_task
 from taskbus.engine.verbs.access import Admit
 from taskbus.engine.verbs.queues import ReadQueue
+from taskbus.engine.verbs.repeats import Remember
 from taskbus.engine.verbs.workers import ReadWorker, profile_change
 from taskbus.files.reading.entries import Entry, Reading
 from taskbus.files.reading.tally import Outcome, Tally, batches, contents
@@ -120,11 +121,15 @@ async def _merge_worker(call: Call, entry: bytes, *, dry_run: bool) -> Outcome:
         if dry_run:
             profile_change(patch)
             return Outcome()
-        if await _exists(call, ReadWorker(row.worker_id)):
+        is_new = not await _exists(call, ReadWorker(row.worker_id))
+        if call.repeat:
+            # A repeat finds the worker that the first call made, yet must report as that one did.
+            is_new = bool(await call.run(Remember(int(is_new)), part=-1))
+        if is_new:
+            await put_worker(call, row.worker_id, msgspec.convert(settled_fields(patch, Profile()), Profile))
+        else:
             await patch_worker(call, row.worker_id, patch)
-            return Outcome(is_new=False)
-        await put_worker(call, row.worker_id, msgspec.convert(settled_fields(patch, Profile()), Profile))
-        return Outcome(is_new=True)
+        return Outcome(is_new=is_new)
     except TaskbusError as error:
         if error.code in ("unauthenticated", "unavailable"):
             raise

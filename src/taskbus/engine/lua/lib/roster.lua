@@ -12,6 +12,7 @@ local roster = {}
 function roster.save(record)
   local before = workers.find(record.workerId)
   if not (before and record.active) then record.tokenEpoch = step.nonce end
+  if not before then record.measuredFrom = step.now end
   record.isMeasured = redis.call('HGET', step.keys.meta, 'scoreSource') == 'measured' or nil
   local worker = workers.save(record)
   if before and before.packed == worker.packed then return worker end
