@@ -12,8 +12,8 @@ INVOICE = {
 }
 
 
-def sign_in(page, bus, worker_id="ana", **token):
-    page.goto(f"{bus.url}/desk#token={bus.post(f'/workers/{worker_id}/token', token)['token']}")
+def sign_in(page, bus, worker_id="ana"):
+    page.goto(f"{bus.url}/desk#token={bus.post(f'/workers/{worker_id}/token')['token']}")
 
 
 def open_task(page, bus, schema=None, **task):

@@ -92,3 +92,20 @@ def test_numbers_are_read_as_the_region_writes_them(service, page, locale, readi
         return texts.map((text) => readNumber(text).fault ?? JSON.stringify(readNumber(text).value));
     }"""
     assert page.evaluate(read, list(readings)) == list(readings.values())
+
+
+def test_fields_that_only_some_answers_need_are_offered(bus, page):
+    schema = {
+        "properties": {"day": {"type": "string", "format": "date"}},
+        "if": {"required": ["day"]},
+        "then": {"required": ["place"], "properties": {"place": {"type": "string"}}},
+    }
+    open_task(page, bus, schema)
+    page.get_by_label("Day").fill("2026-03-04")
+    expect(page.get_by_label("Day")).to_have_accessible_description("March 4, 2026")
+    press(page, "Submit")
+    expect(page.get_by_text('"place" is a required property')).to_be_visible()
+    page.get_by_label("Place").fill("Leon")
+    press(page, "Submit")
+    expect_heading(page, "Waiting for work")
+    assert bus.segment("t1")["result"] == {"day": "2026-03-04", "place": "Leon"}

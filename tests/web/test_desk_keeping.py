@@ -8,7 +8,7 @@ from tests.support.bus import eventually
 from tests.web.desk_tools import expect_heading, open_task, press, sign_in
 
 
-def test_the_lease_is_renewed_only_for_somebody_active_and_late_work_counts(bus, page):
+def test_the_lease_is_renewed_only_for_somebody_active_and_late_work_counts(bus, page, check_accessibility):
     # A desk whose clock is an hour out must still follow the server's.
     page.clock.install(time=datetime.now(UTC) + timedelta(hours=1))
     bus.patch("/queues/default", {"leaseSeconds": 4})
@@ -22,6 +22,7 @@ def test_the_lease_is_renewed_only_for_somebody_active_and_late_work_counts(bus,
 
     page.reload()
     expect(page.get_by_text("You can still submit")).to_be_visible()
+    check_accessibility(page)
     press(page, "Submit")
     expect_heading(page, "Waiting for work")
     assert bus.segment("t1")["result"] == {"answer": "late"}
@@ -67,20 +68,29 @@ def test_a_submit_outlasts_a_dropped_connection_and_a_lost_answer(bus, page):
     assert page.evaluate("() => localStorage.length") == 0
 
 
-def test_a_draft_outlasts_a_reload_a_dead_token_and_a_new_assignment(bus, page):
+def test_a_draft_outlasts_a_reload_an_expired_token_and_a_new_assignment(bus, page):
     open_task(page, bus)
     page.keyboard.type("half done")
     page.reload()
     expect(page.get_by_role("textbox")).to_have_value("half done")
 
-    bus.patch("/workers/ana", {"active": False})
-    press(page, "Submit")
+    token = bus.post("/workers/ana/token", {"ttlSeconds": 1})["token"]
+    eventually(lambda: bus.http.get("/workers/ana", headers={"Authorization": f"Bearer {token}"}).is_error)
+    page.goto(f"{bus.url}/desk#token={token}")
     expect_heading(page, "Your link no longer works")
-    bus.patch("/workers/ana", {"active": True})
+    bus.post("/segments/t1/unassign")
     other = page.context.new_page()
     sign_in(other, bus)
     expect(other.get_by_role("textbox")).to_have_value("half done")
     expect(other.get_by_text("Draft restored")).to_be_visible()
+
+
+def test_a_token_that_stops_working_closes_the_desk(bus, page):
+    open_task(page, bus)
+    bus.patch("/workers/ana", {"active": False})
+    press(page, "Submit")
+    expect_heading(page, "Your link no longer works")
+    assert page.evaluate("() => sessionStorage.getItem('taskbus.token')") is None
 
 
 def test_a_draft_never_shows_to_the_next_person_at_the_computer(bus, page):

@@ -116,7 +116,9 @@ export class Desk {
   /** Asks the server what is held, because a task may have been given just as its request was dropped. */
   async putBackEverything(signal) {
     for (const { assignmentId } of (await this.#readWorker(signal)).assignments) {
-      await this.api.post(path`/assignments/${assignmentId}/release`, { reason: "break" }, { signal }).catch(ignoring("assignment_ended"));
+      await this.api
+        .post(path`/assignments/${assignmentId}/release`, { reason: "break" }, { signal })
+        .catch(ignoring("assignment_ended"));
     }
   }
 
@@ -152,12 +154,22 @@ export class Desk {
     } catch (error) {
       if (signal.aborted) return;
       this.#hasTaskOpen = false;
-      this.show(t("trouble.title"), message("alert", t("trouble.title"), muted(error.message), button(t("trouble.retry"), () => this.start(), "primary")));
+      this.show(
+        t("trouble.title"),
+        message(
+          "alert",
+          t("trouble.title"),
+          muted(error.message),
+          button(t("trouble.retry"), () => this.start(), "primary"),
+        ),
+      );
       if (!(error instanceof Problem)) throw error;
     }
   }
 }
 
-const ignoring = (...codes) => (error) => {
-  if (!codes.includes(error.code)) throw error;
-};
+const ignoring =
+  (...codes) =>
+  (error) => {
+    if (!codes.includes(error.code)) throw error;
+  };

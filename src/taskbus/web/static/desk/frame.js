@@ -10,7 +10,11 @@ export function mountFrame() {
   const person = h("div", { class: "person" });
   const connection = h("div", { class: "connection", role: "alert" });
   const main = h("main");
-  document.body.prepend(h("header", { class: "topbar" }, h("span", { class: "brand" }, "Taskbus"), work, person), connection, main);
+  document.body.prepend(
+    h("header", { class: "topbar" }, h("span", { class: "brand" }, "Taskbus"), work, person),
+    connection,
+    main,
+  );
   fill(person, languageSwitch());
   let drawn;
 
@@ -33,11 +37,17 @@ export function mountFrame() {
       main.setAttribute("aria-busy", desk.isBusy);
       // Drawing the same buttons again would drop a click that is half done.
       if (drawn === (drawn = JSON.stringify([worker && [worker.name], mode, isOnBreak, doneCount]))) return;
-      const tab = (value, label) => h("button", { type: "button", "aria-pressed": mode === value, onclick: () => desk.setMode(value) }, label);
+      const tab = (value, label) =>
+        h("button", { type: "button", "aria-pressed": mode === value, onclick: () => desk.setMode(value) }, label);
       fill(
         work,
         worker && [
-          h("div", { class: "tabs", role: "group", "aria-label": t("mode.label") }, tab("push", t("mode.push")), tab("pull", t("mode.pull"))),
+          h(
+            "div",
+            { class: "tabs", role: "group", "aria-label": t("mode.label") },
+            tab("push", t("mode.push")),
+            tab("pull", t("mode.pull")),
+          ),
           !isOnBreak && shortcutButton([icon("pause"), t("break.take")], "B", () => desk.takeBreak(), "quiet"),
         ],
       );

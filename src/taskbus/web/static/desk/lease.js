@@ -23,7 +23,10 @@ export function keepLease(api, assignment, { signal, onChange, renewNow }) {
   async function renew() {
     [wasActive, isAsking, askedAt] = [false, true, performance.now()];
     try {
-      const lease = await api.post(path`/assignments/${assignment.assignmentId}/heartbeat`, undefined, { signal, retries: 0 });
+      const lease = await api.post(path`/assignments/${assignment.assignmentId}/heartbeat`, undefined, {
+        signal,
+        retries: 0,
+      });
       expiresAt = Date.parse(lease.expiresAt);
       length = expiresAt - serverNow();
       ({ preassignedWaiting } = lease);
@@ -40,7 +43,8 @@ export function keepLease(api, assignment, { signal, onChange, renewNow }) {
     const isDue = performance.now() - askedAt >= Math.max(TICK_MS, Math.min(length / 4, RENEW_MS));
     if (wasActive && isDue && !isAsking && !isEnded) renew();
     const left = expiresAt - serverNow();
-    const state = isEnded || (left <= 0 && !isAsking) ? "ended" : left < Math.min(length / 2, WARN_MS) ? "ending" : "held";
+    const state =
+      isEnded || (left <= 0 && !isAsking) ? "ended" : left < Math.min(length / 2, WARN_MS) ? "ending" : "held";
     onChange({ state, secondsLeft: Math.max(0, Math.ceil(left / 1000)), preassignedWaiting });
   }
 

@@ -19,11 +19,16 @@ export async function waitingScreen(desk, signal) {
   const ask = (wait) => desk.api.post(path`/workers/${desk.workerId}/next`, undefined, { query: { wait }, signal });
   let assignment = await ask(0);
   const why = h("div", { class: "why" });
-  if (!assignment) desk.show(t("waiting.title"), message("inbox", t("waiting.title"), muted(t("waiting.explained")), why));
+  if (!assignment)
+    desk.show(t("waiting.title"), message("inbox", t("waiting.title"), muted(t("waiting.explained")), why));
   while (!assignment) {
     const { reasons, element } = await explainShortage(desk, "push", signal);
     if (element.textContent !== why.firstChild?.textContent) {
-      fill(why, element, reasons.includes("queue_mode") && button(t("waiting.openList"), () => desk.setMode("pull"), "primary"));
+      fill(
+        why,
+        element,
+        reasons.includes("queue_mode") && button(t("waiting.openList"), () => desk.setMode("pull"), "primary"),
+      );
     }
     assignment = await ask(WAIT_SECONDS);
   }

@@ -25,7 +25,9 @@ export function listenForShortcuts() {
     if (event.isComposing || document.querySelector("dialog[open]")) return;
     if (event.key === "Escape" && isTyping(event)) return event.target.blur();
     const key = keyOf(event);
-    const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find((element) => element.ariaKeyShortcuts === key && element.checkVisibility());
+    const target = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+      (element) => element.ariaKeyShortcuts === key && element.checkVisibility(),
+    );
     if (!target) return;
     event.preventDefault();
     // A key held down must not go on to act on the next task.
@@ -36,7 +38,8 @@ export function listenForShortcuts() {
 /** Enter goes to the next field, and from the last to `end`, so that a stray one submits nothing. */
 export function advanceOnEnter(fields, end) {
   fields.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.isComposing || !event.target.matches("input")) return;
+    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.isComposing || !event.target.matches("input"))
+      return;
     event.preventDefault();
     if (event.repeat) return;
     const controls = [...fields.querySelectorAll("input, select, textarea")];

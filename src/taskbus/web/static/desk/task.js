@@ -2,7 +2,7 @@
 
 import { path, Problem } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { t } from "../shared/i18n.js";
+import { formatDuration, t } from "../shared/i18n.js";
 import { packageView, summaryText } from "../shared/package-view.js";
 import { schemaForm } from "../shared/schema-form.js";
 import { badge, button, field, icon, notice, openDialog, toast } from "../shared/widgets.js";
@@ -12,8 +12,6 @@ import { draftOf } from "./storage.js";
 
 const REASON_LENGTH = 500;
 
-const clockText = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-
 /** The countdown and the notices that follow the lease. */
 function leaseDisplay(onLeave) {
   const time = h("span");
@@ -22,7 +20,7 @@ function leaseDisplay(onLeave) {
   let shown;
   function update({ state, secondsLeft, preassignedWaiting }) {
     clock.className = `badge lease ${state === "held" ? "" : "warn"}`;
-    time.textContent = state === "ended" ? t("lease.over") : t("lease.left", { time: clockText(secondsLeft) });
+    time.textContent = state === "ended" ? t("lease.over") : t("lease.left", { time: formatDuration(secondsLeft) });
     if (shown === (shown = `${state} ${preassignedWaiting}`)) return;
     fill(
       notices,
@@ -35,9 +33,20 @@ function leaseDisplay(onLeave) {
 }
 
 function askReason({ title, explanation, confirm, look, isRequired }) {
-  const input = h("input", { type: "text", required: isRequired, pattern: ".*\\S.*", maxlength: REASON_LENGTH, autocomplete: "off" });
-  const body = [h("p", { class: "muted" }, explanation), field(isRequired ? t("task.reason") : t("task.reasonOptional"), input)];
-  return openDialog({ title, body, confirm, look }).then((isConfirmed) => isConfirmed && { reason: input.value.trim() || undefined });
+  const input = h("input", {
+    type: "text",
+    required: isRequired,
+    pattern: ".*\\S.*",
+    maxlength: REASON_LENGTH,
+    autocomplete: "off",
+  });
+  const body = [
+    h("p", { class: "muted" }, explanation),
+    field(isRequired ? t("task.reason") : t("task.reasonOptional"), input),
+  ];
+  return openDialog({ title, body, confirm, look }).then(
+    (isConfirmed) => isConfirmed && { reason: input.value.trim() || undefined },
+  );
 }
 
 /** `remembered` is the schema that came with the assignment before a reload. */
@@ -55,7 +64,9 @@ export async function taskScreen(desk, signal, assignment, remembered) {
   const draft = draftOf(desk.owner, assignment);
   const form = schemaForm(resultSchema, draft.load());
   const saved = h("span", { class: "muted small" }, draft.load() !== undefined && t("task.draftRestored"));
-  form.element.addEventListener("input", () => fill(saved, draft.save(form.draft()) ? t("task.draftSaved") : t("task.draftNotSaved")));
+  form.element.addEventListener("input", () =>
+    fill(saved, draft.save(form.draft()) ? t("task.draftSaved") : t("task.draftNotSaved")),
+  );
 
   function setBusy(isBusy) {
     desk.setBusy(isBusy);
@@ -99,17 +110,33 @@ export async function taskScreen(desk, signal, assignment, remembered) {
 
   async function skip() {
     if (desk.isBusy) return;
-    const answer = await askReason({ title: t("skip.title"), explanation: t("skip.explained"), confirm: t("task.skip") });
+    const answer = await askReason({
+      title: t("skip.title"),
+      explanation: t("skip.explained"),
+      confirm: t("task.skip"),
+    });
     if (answer) end("release", { ...answer, ban: true }, t("skip.done"));
   }
 
   async function fail() {
     if (desk.isBusy) return;
-    const answer = await askReason({ title: t("fail.title"), explanation: t("fail.explained"), confirm: t("fail.confirm"), look: "danger", isRequired: true });
+    const answer = await askReason({
+      title: t("fail.title"),
+      explanation: t("fail.explained"),
+      confirm: t("fail.confirm"),
+      look: "danger",
+      isRequired: true,
+    });
     if (answer) end("fail", answer, t("fail.done"));
   }
 
-  const actions = h("div", { class: "actions" }, submitButton(t("task.submit"), submit), shortcutButton(t("task.skip"), "S", skip), shortcutButton(t("task.fail"), "X", fail));
+  const actions = h(
+    "div",
+    { class: "actions" },
+    submitButton(t("task.submit"), submit),
+    shortcutButton(t("task.skip"), "S", skip),
+    shortcutButton(t("task.fail"), "X", fail),
+  );
   advanceOnEnter(form.element, actions.firstChild);
   const lease = leaseDisplay(() => desk.isBusy || leave());
   const title = summaryText(assignment.summary) || assignment.taskId;
@@ -119,7 +146,12 @@ export async function taskScreen(desk, signal, assignment, remembered) {
     { class: "card flush answer", "aria-labelledby": "answer-title" },
     h("div", { class: "card-head" }, h("h2", { id: "answer-title" }, t("task.answer")), saved),
     h("div", { class: "card-body" }, form.element),
-    h("div", { class: "card-foot" }, actions, h("p", { class: "hint keys" }, keyCap("↵"), t("keys.enter"), keyCap("Esc"), t("keys.escape"))),
+    h(
+      "div",
+      { class: "card-foot" },
+      actions,
+      h("p", { class: "hint keys" }, keyCap("↵"), t("keys.enter"), keyCap("Esc"), t("keys.escape")),
+    ),
   );
 
   desk.show(
@@ -127,8 +159,14 @@ export async function taskScreen(desk, signal, assignment, remembered) {
     h(
       "div",
       { class: "task-head" },
-      h("div", { class: "grow" }, h("h1", { tabindex: -1, title }, title), h("p", { class: "row muted small" }, badge(assignment.queue, "info"), title !== assignment.taskId && assignment.taskId)),
-      lease.clock,
+      h("h1", { tabindex: -1, title }, title),
+      h(
+        "p",
+        { class: "row muted small" },
+        badge(assignment.queue, "info"),
+        title !== assignment.taskId && assignment.taskId,
+        lease.clock,
+      ),
     ),
     h(
       "div",
@@ -136,8 +174,17 @@ export async function taskScreen(desk, signal, assignment, remembered) {
       h(
         "section",
         { class: "card flush", "aria-labelledby": "package-title" },
-        h("div", { class: "card-head" }, h("h2", { id: "package-title" }, t("task.package")), button(t("task.toAnswer"), () => answerCard.scrollIntoView(), "small to-answer")),
-        h("div", { class: "card-body" }, content == null ? h("p", { class: "muted" }, t("task.noPackage")) : packageView(content)),
+        h(
+          "div",
+          { class: "card-head" },
+          h("h2", { id: "package-title" }, t("task.package")),
+          button(t("task.toAnswer"), () => answerCard.scrollIntoView(), "small to-answer"),
+        ),
+        h(
+          "div",
+          { class: "card-body" },
+          content == null ? h("p", { class: "muted" }, t("task.noPackage")) : packageView(content),
+        ),
       ),
       answerCard,
     ),

@@ -18,7 +18,10 @@ async function readItems(desk, filters, wanted, signal) {
   const items = [];
   let cursor;
   do {
-    const page = await desk.api.get(path`/workers/${desk.workerId}/worklist`, { query: { ...filters, limit: PAGE, cursor }, signal });
+    const page = await desk.api.get(path`/workers/${desk.workerId}/worklist`, {
+      query: { ...filters, limit: PAGE, cursor },
+      signal,
+    });
     items.push(...page.items);
     cursor = page.nextCursor;
   } while (cursor && items.length < wanted);
@@ -29,7 +32,11 @@ function due({ dueAt }) {
   if (!dueAt) return null;
   const isOverdue = Date.parse(dueAt) < serverNow();
   const when = { when: formatRelative(dueAt) };
-  return h("span", { title: formatDateTime(dueAt) }, isOverdue ? badge(t("list.overdue", when), "bad") : badge(t("list.due", when)));
+  return h(
+    "span",
+    { title: formatDateTime(dueAt) },
+    isOverdue ? badge(t("list.overdue", when), "bad") : badge(t("list.due", when)),
+  );
 }
 
 function row(item, onTake) {
@@ -41,7 +48,12 @@ function row(item, onTake) {
     h(
       "button",
       { type: "button", class: "item", "data-segment": item.segmentId, onclick: () => onTake(item) },
-      h("span", { class: "grow" }, h("span", { class: "item-title" }, title), h("span", { class: "muted small" }, details)),
+      h(
+        "span",
+        { class: "grow" },
+        h("span", { class: "item-title" }, title),
+        h("span", { class: "muted small" }, details),
+      ),
       h(
         "span",
         { class: "row" },
@@ -88,13 +100,27 @@ export async function worklistScreen(desk, signal) {
 
   async function content(roundSignal) {
     const { items, hasMore } = await readItems(desk, filters, wanted, roundSignal);
-    for (const { queue } of items) if (!queues.has(queue) && queues.add(queue)) knownQueues.append(h("option", null, queue));
+    for (const { queue } of items)
+      if (!queues.has(queue) && queues.add(queue)) knownQueues.append(h("option", null, queue));
     const showMore = () => {
       wanted += PAGE;
       refresh();
     };
-    if (items.length) return h("div", null, h("ul", { class: "items" }, items.map((item) => row(item, take))), hasMore && h("div", { class: "card-foot" }, button(t("list.more"), showMore)));
-    const why = filters.branch || filters.queue ? muted(t("list.filteredOut")) : (await explainShortage(desk, "pull", roundSignal)).element;
+    if (items.length)
+      return h(
+        "div",
+        null,
+        h(
+          "ul",
+          { class: "items" },
+          items.map((item) => row(item, take)),
+        ),
+        hasMore && h("div", { class: "card-foot" }, button(t("list.more"), showMore)),
+      );
+    const why =
+      filters.branch || filters.queue
+        ? muted(t("list.filteredOut"))
+        : (await explainShortage(desk, "pull", roundSignal)).element;
     return h("div", { class: "empty" }, icon("inbox"), h("h2", null, t("list.empty")), why);
   }
 
@@ -104,7 +130,9 @@ export async function worklistScreen(desk, signal) {
     if (fresh.isEqualNode(results.firstChild)) return;
     const focused = document.activeElement.dataset.segment;
     fill(results, fresh);
-    buttons().find((item) => item.dataset.segment === focused)?.focus({ preventScroll: true });
+    buttons()
+      .find((item) => item.dataset.segment === focused)
+      ?.focus({ preventScroll: true });
   }
 
   function moveFocus(event) {
@@ -114,17 +142,42 @@ export async function worklistScreen(desk, signal) {
     buttons()[buttons().indexOf(document.activeElement) + step]?.focus();
   }
 
-  const branches = [h("option", { value: "" }, t("list.all")), desk.worker.branches.map((name) => h("option", { value: name }, name))];
+  const branches = [
+    h("option", { value: "" }, t("list.all")),
+    desk.worker.branches.map((name) => h("option", { value: name }, name)),
+  ];
   const controls = h(
     "div",
     { class: "filters" },
-    desk.worker.branches.length > 0 && field(t("list.branch"), h("select", { value: filters.branch, onchange: (event) => setFilter("branch", event.target.value) }, branches)),
+    desk.worker.branches.length > 0 &&
+      field(
+        t("list.branch"),
+        h("select", { value: filters.branch, onchange: (event) => setFilter("branch", event.target.value) }, branches),
+      ),
     // A worker's token cannot list the queues, so any name can be typed.
-    field(t("list.queue"), h("input", { type: "search", list: "queues", maxlength: 128, placeholder: t("list.all"), value: filters.queue, oninput: (event) => setFilter("queue", event.target.value) })),
+    field(
+      t("list.queue"),
+      h("input", {
+        type: "search",
+        list: "queues",
+        maxlength: 128,
+        placeholder: t("list.all"),
+        value: filters.queue,
+        oninput: (event) => setFilter("queue", event.target.value),
+      }),
+    ),
     knownQueues,
   );
-  const heading = h("div", { class: "grow" }, h("h1", { tabindex: -1 }, t("mode.pull")), h("p", { class: "hint keys" }, keyCap("↑ ↓"), t("keys.choose"), keyCap("↵"), t("keys.take")));
-  desk.show(t("mode.pull"), h("div", { class: "stack worklist" }, h("div", { class: "list-head" }, heading, controls), results));
+  const heading = h(
+    "div",
+    { class: "grow" },
+    h("h1", { tabindex: -1 }, t("mode.pull")),
+    h("p", { class: "hint keys" }, keyCap("↑ ↓"), t("keys.choose"), keyCap("↵"), t("keys.take")),
+  );
+  desk.show(
+    t("mode.pull"),
+    h("div", { class: "stack worklist" }, h("div", { class: "list-head" }, heading, controls), results),
+  );
   addEventListener("keydown", moveFocus, { signal });
 
   while (!signal.aborted) {

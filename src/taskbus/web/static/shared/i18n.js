@@ -8,10 +8,12 @@ const SLOT = "taskbus.language";
 const languageOf = (tag) => tag.split("-")[0];
 
 export const language =
-  [localStorage.getItem(SLOT), ...navigator.languages.map(languageOf)].find((code) => Object.hasOwn(LANGUAGES, code)) ?? "en";
+  [localStorage.getItem(SLOT), ...navigator.languages.map(languageOf)].find((code) => Object.hasOwn(LANGUAGES, code)) ??
+  "en";
 
 /** With the browser's region, because Mexico and Spain write numbers differently. */
-export const locale = navigator.languages.find((tag) => languageOf(tag) === language && /^[a-z]+(-\w+)?$/i.test(tag)) ?? language;
+export const locale =
+  navigator.languages.find((tag) => languageOf(tag) === language && /^[a-z]+(-\w+)?$/i.test(tag)) ?? language;
 
 document.documentElement.lang = language;
 
@@ -36,7 +38,9 @@ export function t(key, values = {}) {
   const entry = strings.get(key);
   if (entry === undefined) throw new Error(`No ${language} string for ${key}`);
   const text = typeof entry === "string" ? entry : (entry[plurals.select(values.count)] ?? entry.other);
-  return text.replace(/{(\w+)}/g, (_, name) => (typeof values[name] === "number" ? formatNumber(values[name]) : values[name]));
+  return text.replace(/{(\w+)}/g, (_, name) =>
+    typeof values[name] === "number" ? formatNumber(values[name]) : values[name],
+  );
 }
 
 export const formatNumber = (value, options) => toNumber(value).toLocaleString(locale, options);
@@ -44,7 +48,12 @@ export const formatNumber = (value, options) => toNumber(value).toLocaleString(l
 export const formatDateTime = (time, options = { dateStyle: "medium", timeStyle: "short" }) =>
   new Date(time).toLocaleString(locale, options);
 
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 const unitFor = (seconds) => UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? UNITS.at(-1);
 
 /** "5 min" */

@@ -8,7 +8,8 @@ export const parseJson = (text) =>
 
 export const isNumber = (value) => typeof value === "number" || JSON.isRawJSON(value);
 
-export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !isNumber(value);
+export const isObject = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !isNumber(value);
 
 /** For arithmetic, where the nearest double will do. */
 export const toNumber = (value) => Number(JSON.isRawJSON(value) ? value.rawJSON : value);

@@ -17,13 +17,17 @@ const blobs = new FinalizationRegistry((url) => URL.revokeObjectURL(url));
 
 /** "invoiceNumber" and "invoice_number" become "Invoice number". */
 export function labelOf(key) {
-  const words = key.replace(/(\p{Ll})(\p{Lu})(?=\p{Ll})/gu, (_, end, start) => `${end} ${start.toLowerCase()}`).replaceAll("_", " ").trim();
+  const words = key
+    .replace(/(\p{Ll})(\p{Lu})(?=\p{Ll})/gu, (_, end, start) => `${end} ${start.toLowerCase()}`)
+    .replaceAll("_", " ")
+    .trim();
   return words.charAt(0).toUpperCase() + words.slice(1) || "—";
 }
 
-const link = (href, text, attributes) => h("a", { href, target: "_blank", rel: "noopener noreferrer", ...attributes }, text);
+const link = (href, text, attributes) =>
+  h("a", { href, target: "_blank", rel: "noopener noreferrer", ...attributes }, text);
 
-const figure = (content, ...actions) => h("figure", null, content, h("figcaption", { class: "row small" }, actions));
+const figure = (content, ...actions) => h("figure", null, h("figcaption", { class: "row small" }, actions), content);
 
 function image(src, label) {
   const name = label || t("package.image");
@@ -31,13 +35,27 @@ function image(src, label) {
     frame.replaceWith(h("p", { class: "muted" }, t("package.broken")));
     zoom.remove();
   };
-  const frame = h("div", { class: "picture", tabindex: 0, role: "group", "aria-label": name }, h("img", { referrerpolicy: "no-referrer", alt: name, src, onerror }));
-  const zoom = button(t("package.zoom"), () => zoom.setAttribute("aria-pressed", frame.classList.toggle("zoomed")), "small", { "aria-pressed": false });
+  const frame = h(
+    "div",
+    { class: "picture", tabindex: 0, role: "group", "aria-label": name },
+    h("img", { referrerpolicy: "no-referrer", alt: name, src, onerror }),
+  );
+  const zoom = button(
+    t("package.zoom"),
+    () => zoom.setAttribute("aria-pressed", frame.classList.toggle("zoomed")),
+    "small",
+    { "aria-pressed": false },
+  );
   return figure(frame, zoom, !/^data:/i.test(src) && link(src, t("package.open")));
 }
 
-// Browsers show no PDF in a sandboxed frame. Being of another origin is what keeps it from the page.
-const pdf = (src, label) => figure(h("iframe", { referrerpolicy: "no-referrer", title: label || "PDF", src }), link(src, t("package.open")));
+function pdf(url, label) {
+  const src = url.includes("#") ? url : `${url}#navpanes=0&view=FitH`;
+  // Browsers show no PDF in a sandboxed frame, and those with no viewer would download it unasked.
+  const frame =
+    navigator.pdfViewerEnabled && h("iframe", { referrerpolicy: "no-referrer", title: label || "PDF", src });
+  return figure(frame, link(url, t("package.open")));
+}
 
 function embeddedPdf(base64, label) {
   let bytes;
@@ -65,7 +83,12 @@ function attachment(text, label) {
   return /\bpdf\b/i.test(label) ? pdf(url.href, label) : link(url.href, text);
 }
 
-const prose = (text) => h("span", { class: "text", dir: "auto" }, text.split(LINK_IN_TEXT).map((part, index) => (index % 2 ? link(part, part) : part)));
+const prose = (text) =>
+  h(
+    "span",
+    { class: "text", dir: "auto" },
+    text.split(LINK_IN_TEXT).map((part, index) => (index % 2 ? link(part, part) : part)),
+  );
 
 /** Fills `parent` a page at a time, so that a huge package opens at once. */
 function paged(parent, items, show, wrap = (element) => element) {
@@ -85,10 +108,26 @@ const isPlain = (value) => !isObject(value) && !Array.isArray(value);
 function list(items, label) {
   const isFlat = items.every((item) => isObject(item) && Object.values(item).every(isPlain));
   const columns = isFlat ? [...new Set(items.flatMap(Object.keys))] : [];
-  if (!columns.length || columns.length > TABLE_COLUMNS) return paged(h("ul"), items, (item) => h("li", null, view(item, label)));
-  const head = h("thead", null, h("tr", null, columns.map((key) => h("th", { scope: "col" }, labelOf(key)))));
-  const row = (item) => h("tr", null, columns.map((key) => h("td", null, view(own(item, key), labelOf(key)))));
-  return paged(h("tbody"), items, row, (body) => h("div", { class: "table-scroll", tabindex: 0 }, h("table", { class: "table" }, head, body)));
+  if (!columns.length || columns.length > TABLE_COLUMNS)
+    return paged(h("ul"), items, (item) => h("li", null, view(item, label)));
+  const head = h(
+    "thead",
+    null,
+    h(
+      "tr",
+      null,
+      columns.map((key) => h("th", { scope: "col" }, labelOf(key))),
+    ),
+  );
+  const row = (item) =>
+    h(
+      "tr",
+      null,
+      columns.map((key) => h("td", null, view(own(item, key), labelOf(key)))),
+    );
+  return paged(h("tbody"), items, row, (body) =>
+    h("div", { class: "table-scroll", tabindex: 0 }, h("table", { class: "table" }, head, body)),
+  );
 }
 
 const isEmpty = (value) => value == null || value === "" || (!isPlain(value) && Object.keys(value).length === 0);
@@ -97,7 +136,8 @@ function view(value, label) {
   if (isEmpty(value)) return h("span", { class: "muted" }, "—");
   if (Array.isArray(value)) return list(value, label);
   if (isObject(value)) {
-    const pair = ([key, inner]) => h("div", null, h("dt", null, labelOf(key)), h("dd", null, view(inner, labelOf(key))));
+    const pair = ([key, inner]) =>
+      h("div", null, h("dt", null, labelOf(key)), h("dd", null, view(inner, labelOf(key))));
     return paged(h("dl", { class: "pairs" }), Object.entries(value), pair);
   }
   if (typeof value === "boolean") return value ? t("ui.yes") : t("ui.no");

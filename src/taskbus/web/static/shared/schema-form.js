@@ -59,17 +59,33 @@ function valueNode(place, start) {
 function objectNode(place, start) {
   const { schema, depth, root } = place;
   const required = schema.required ?? [];
-  const keys = [...new Set([...Object.keys(schema.properties ?? {}), ...required])].filter((key) => own(schema.properties, key) !== false);
+  const keys = [...new Set([...Object.keys(schema.properties ?? {}), ...required])].filter(
+    (key) => own(schema.properties, key) !== false,
+  );
   const fields = keys.map((key) => {
     const inner = simplified(own(schema.properties, key) ?? { type: "string" }, root);
     const isNeeded = required.includes(key);
-    const node = nodeFor({ schema: inner, root, depth: depth + 1, name: inner.title ?? labelOf(key), isRequired: isNeeded && !inner.nullable }, own(start, key));
+    const node = nodeFor(
+      {
+        schema: inner,
+        root,
+        depth: depth + 1,
+        name: inner.title ?? labelOf(key),
+        isRequired: isNeeded && !inner.nullable,
+      },
+      own(start, key),
+    );
     return { key, node, whenEmpty: isNeeded && inner.nullable ? null : undefined };
   });
-  const content = h("div", { class: depth ? "fields nested" : "stack" }, fields.map(({ node }) => node.element));
+  const content = h(
+    "div",
+    { class: depth ? "fields nested" : "stack" },
+    fields.map(({ node }) => node.element),
+  );
   const isBlank = () => fields.every(({ node }) => node.isBlank());
   const isLeftOut = () => !place.isRequired && isBlank();
-  const gathered = (take) => Object.fromEntries(fields.map((entry) => [entry.key, take(entry)]).filter(([, value]) => value !== undefined));
+  const gathered = (take) =>
+    Object.fromEntries(fields.map((entry) => [entry.key, take(entry)]).filter(([, value]) => value !== undefined));
   return {
     ...(depth ? framed(content, place) : { element: content }),
     isBlank,
@@ -90,9 +106,17 @@ function arrayNode(place, start) {
   // Rows are made again from their drafts, so that their numbers stay in order.
   function show(starts) {
     const names = starts.map((_, index) => t("form.entry", { name: itemSchema.title ?? name, number: index + 1 }));
-    nodes = starts.map((value, index) => nodeFor({ schema: itemSchema, root, depth: depth + 1, name: names[index], isRequired: true }, value ?? undefined));
-    const remove = (index) => button(icon("close"), () => change(draft().toSpliced(index, 1), () => add), "quiet small", { "aria-label": t("form.remove", { name: names[index] }) });
-    fill(rows, nodes.map((node, index) => h("div", { class: "entry" }, node.element, remove(index))));
+    nodes = starts.map((value, index) =>
+      nodeFor({ schema: itemSchema, root, depth: depth + 1, name: names[index], isRequired: true }, value ?? undefined),
+    );
+    const remove = (index) =>
+      button(icon("close"), () => change(draft().toSpliced(index, 1), () => add), "quiet small", {
+        "aria-label": t("form.remove", { name: names[index] }),
+      });
+    fill(
+      rows,
+      nodes.map((node, index) => h("div", { class: "entry" }, node.element, remove(index))),
+    );
     rows.hidden = nodes.length === 0;
     add.hidden = nodes.length >= toNumber(schema.maxItems ?? Infinity);
   }
@@ -104,7 +128,9 @@ function arrayNode(place, start) {
   const draft = () => nodes.map((node) => node.draft() ?? null);
   const filled = () => nodes.filter((node) => !node.isBlank());
   const addRow = () => change([...draft(), null], () => nodes.at(-1).element.querySelector(CONTROLS));
-  const add = button([icon("plus"), t("form.add")], addRow, "small add-entry", { "aria-label": t("form.addTo", { name }) });
+  const add = button([icon("plus"), t("form.add")], addRow, "small add-entry", {
+    "aria-label": t("form.addTo", { name }),
+  });
   show(Array.isArray(start) ? start : Array(place.isRequired ? Math.min(fewest, 20) : 0).fill(null));
 
   const frame = framed(h("div", { class: "field" }, rows, add), place);
@@ -134,7 +160,10 @@ function nodeFor(place, given) {
 
 /** The deepest node on a dotted path. Keys may hold dots themselves. */
 function nodeAt(node, path) {
-  const [key, child] = node.children().find(([key]) => `.${key}` === path) ?? node.children().find(([key]) => path.startsWith(`.${key}.`)) ?? [];
+  const [key, child] =
+    node.children().find(([key]) => `.${key}` === path) ??
+    node.children().find(([key]) => path.startsWith(`.${key}.`)) ??
+    [];
   return child ? nodeAt(child, path.slice(key.length + 1)) : node;
 }
 
@@ -175,7 +204,9 @@ export function schemaForm(resultSchema, start) {
     showProblem({ detail }) {
       for (const part of detail.split(/; (?=`result)/)) {
         const [, path = "", reason = part] = /`result(.*?)`: (.*)/s.exec(part) ?? [];
-        const message = /does not match "|is not an? "/.test(reason) ? t("form.wrongFormat") : t("form.refused", { reason });
+        const message = /does not match "|is not an? "/.test(reason)
+          ? t("form.wrongFormat")
+          : t("form.refused", { reason });
         const { fail } = nodeAt(top, path);
         if (fail) fail(message);
         else general.append(`${message} `);

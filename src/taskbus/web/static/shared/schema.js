@@ -22,6 +22,16 @@ function merged(first, second) {
   return both;
 }
 
+/** Fields that only some answers need are all offered, and none is demanded. */
+function offeredFields(branches, known) {
+  const entries = branches.flatMap((branch) => Object.entries(branch.properties ?? {}));
+  const byKey = Map.groupBy(
+    entries.filter(([key]) => own(known, key) === undefined),
+    ([key]) => key,
+  );
+  return Object.fromEntries([...byKey].map(([key, found]) => [key, { anyOf: found.map(([, schema]) => schema) }]));
+}
+
 /** Follows `$ref`, joins `allOf`, and turns "this or null" into `nullable` and constants into `options`. */
 export function simplified(schema, root, depth = 0) {
   if (!isObject(schema) || depth > REFERENCE_DEPTH) return {};
@@ -34,6 +44,7 @@ export function simplified(schema, root, depth = 0) {
   if (real.length < alternatives.length) rest.nullable = true;
   if (real.length === 1) parts.push(real[0]);
   else if (real.length && real.every((part) => part.options)) rest.options = real.flatMap((part) => part.options);
+  else if (real.length && real.every((part) => part.type === real[0].type)) rest.type ??= real[0].type;
 
   if (Array.isArray(rest.type)) {
     const types = rest.type.filter((type) => type !== "null");
@@ -45,7 +56,10 @@ export function simplified(schema, root, depth = 0) {
     rest.options = rest.enum.filter((value) => value !== null).map((value) => ({ value, label: toText(value) }));
   }
   if (own(rest, "const") !== undefined) rest.options = [{ value: rest.const, label: rest.title ?? toText(rest.const) }];
-  return [...parts, rest].reduce(merged);
+  const whole = [...parts, rest].reduce(merged);
+  const conditional = [rest.then, rest.else, ...Object.values(rest.dependentSchemas ?? {})].map(inner);
+  const offered = offeredFields([...real, ...conditional], whole.properties);
+  return Object.keys(offered).length ? { ...whole, properties: { ...whole.properties, ...offered } } : whole;
 }
 
 /** A schema for values shaped like this one, for editing an answer whose queue has none. */

@@ -13,7 +13,8 @@ export default {
     "package.zoom": "Zoom",
     "form.add": "Add",
     "form.addTo": "Add to {name}",
-    "form.ambiguous": "This could be thousands or decimals. Write it with no thousands separator, and “{mark}” before decimals.",
+    "form.ambiguous":
+      "This could be thousands or decimals. Write it with no thousands separator, and “{mark}” before decimals.",
     "form.answer": "Answer",
     "form.date": "Enter a complete date or time.",
     "form.entry": "{name} {number}",
@@ -50,7 +51,8 @@ export default {
     "package.zoom": "Ampliar",
     "form.add": "Añadir",
     "form.addTo": "Añadir a {name}",
-    "form.ambiguous": "Pueden ser miles o decimales. Escríbelo sin separador de miles y con «{mark}» antes de los decimales.",
+    "form.ambiguous":
+      "Pueden ser miles o decimales. Escríbelo sin separador de miles y con «{mark}» antes de los decimales.",
     "form.answer": "Respuesta",
     "form.date": "Escribe la fecha o la hora completa.",
     "form.entry": "{name} {number}",

@@ -32,7 +32,9 @@ export function readNumber(typed, { integer = false } = {}) {
   }
   if (readings.length === 0) return { fault: "number" };
   if (marks.length === 1 || !LOOKS_LIKE_THOUSANDS.test(text)) return { value: readings[0] };
-  return text.includes(DECIMAL_MARK) ? { value: readWith(DECIMAL_MARK, text), isDoubtful: true } : { fault: "ambiguous" };
+  return text.includes(DECIMAL_MARK)
+    ? { value: readWith(DECIMAL_MARK, text), isDoubtful: true }
+    : { fault: "ambiguous" };
 }
 
 export const writeNumber = (value) => JSON.stringify(value).replace(".", DECIMAL_MARK);

@@ -15,7 +15,8 @@ const ICONS = {
   plus: "M12 5v14m-7-7h14",
 };
 
-export const icon = (name) => svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 
 /** `look` is any of "primary", "danger", "quiet" and "small". */
 export const button = (label, onclick, look = "", attributes = {}) =>
@@ -25,12 +26,24 @@ export const button = (label, onclick, look = "", attributes = {}) =>
 export const badge = (text, tone) => h("span", { class: ["badge", tone] }, text);
 
 export const notice = (text, tone, ...actions) =>
-  h("div", { class: ["notice", tone] }, icon(tone === "good" ? "check" : "alert"), h("span", { class: "grow" }, text), actions);
+  h(
+    "div",
+    { class: ["notice", tone] },
+    icon(tone === "good" ? "check" : "alert"),
+    h("span", { class: "grow" }, text),
+    actions,
+  );
 
 export function field(label, control, hint) {
   control.id ||= uniqueId();
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, hint && h("p", { class: "hint", id: `${control.id}-hint` }, hint));
+  return h(
+    "div",
+    { class: "field" },
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("p", { class: "hint", id: `${control.id}-hint` }, hint),
+  );
 }
 
 export function languageSwitch() {
