@@ -33,6 +33,8 @@ def test_an_answer_that_comes_too_late_is_reported_and_stays_in_the_history(bus,
     page.keyboard.type("mine")
     bus.worker("bo")
     bus.post("/segments/t1/preassign", {"workerId": "bo"})
+    page.reload()
+    expect(page.get_by_text("an answer would not count")).to_be_visible()
     press(page, "Submit")
     expect(page.get_by_text("your answer did not count")).to_be_visible()
     assert bus.get("/tasks/t1/history")["items"][-1]["data"]["result"] == {"answer": "mine"}

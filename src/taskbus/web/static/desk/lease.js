@@ -8,8 +8,9 @@ const WARN_MS = 60_000;
 const SIGNS_OF_LIFE = ["keydown", "input", "pointerdown", "pointermove", "wheel"];
 
 /**
- * Calls `onChange({state, secondsLeft, preassignedWaiting})` at every tick; `state` is "held", "ending"
- * or "ended". `renewNow` is for an assignment that may have ended while the page was away.
+ * Calls `onChange({state, secondsLeft, preassignedWaiting})` at every tick; `state` is "held", "ending",
+ * "ended" (it ran out, so late work may count) or "taken" (it ended early, so that will not).
+ * `renewNow` is for an assignment that may have ended while the page was away.
  */
 export function keepLease(api, assignment, { signal, onChange, renewNow }) {
   let expiresAt = Date.parse(assignment.expiresAt);
@@ -17,7 +18,7 @@ export function keepLease(api, assignment, { signal, onChange, renewNow }) {
   let askedAt = renewNow ? -Infinity : performance.now();
   let wasActive = renewNow;
   let isAsking = false;
-  let isEnded = false;
+  let finalState = null;
   let preassignedWaiting = false;
 
   async function renew() {
@@ -34,17 +35,17 @@ export function keepLease(api, assignment, { signal, onChange, renewNow }) {
       if (signal.aborted) return;
       if (!(error instanceof Problem)) throw error;
       if (error.mayPass) wasActive = true;
-      else isEnded = true;
+      else finalState = expiresAt > serverNow() ? "taken" : "ended";
     }
     isAsking = false;
   }
 
   function tick() {
     const isDue = performance.now() - askedAt >= Math.max(TICK_MS, Math.min(length / 4, RENEW_MS));
-    if (wasActive && isDue && !isAsking && !isEnded) renew();
+    if (wasActive && isDue && !isAsking && !finalState) renew();
     const left = expiresAt - serverNow();
-    const state =
-      isEnded || (left <= 0 && !isAsking) ? "ended" : left < Math.min(length / 2, WARN_MS) ? "ending" : "held";
+    const byClock = left <= 0 && !isAsking ? "ended" : left < Math.min(length / 2, WARN_MS) ? "ending" : "held";
+    const state = finalState ?? byClock;
     onChange({ state, secondsLeft: Math.max(0, Math.ceil(left / 1000)), preassignedWaiting });
   }
 

@@ -20,12 +20,18 @@ function leaseDisplay(onLeave) {
   let shown;
   function update({ state, secondsLeft, preassignedWaiting }) {
     clock.className = `badge lease ${state === "held" ? "" : "warn"}`;
-    time.textContent = state === "ended" ? t("lease.over") : t("lease.left", { time: formatDuration(secondsLeft) });
+    const isOver = state === "ended" || state === "taken";
+    time.textContent = isOver ? t("lease.over") : t("lease.left", { time: formatDuration(secondsLeft) });
     if (shown === (shown = `${state} ${preassignedWaiting}`)) return;
     fill(
       notices,
       state === "ending" && notice(t("lease.ending"), "warn"),
-      state === "ended" && notice(t("lease.ended"), "warn", shortcutButton(t("lease.leave"), "N", onLeave, "small")),
+      isOver &&
+        notice(
+          state === "ended" ? t("lease.ended") : t("lease.taken"),
+          "warn",
+          shortcutButton(t("lease.leave"), "N", onLeave, "small"),
+        ),
       preassignedWaiting && notice(t("task.preassignedWaiting"), "info"),
     );
   }
