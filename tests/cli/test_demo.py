@@ -6,6 +6,8 @@ import sys
 from base64 import b64decode
 from xml.etree import ElementTree
 
+import pytest
+
 from devtools.service import clean_environment
 from taskbus.cli import demo
 from taskbus.runtime.settings import Settings
@@ -13,7 +15,8 @@ from tests.support.bus import Caller, eventually
 from tests.support.processes import is_listening
 
 
-def test_the_demo_shows_a_day_at_work_and_leaves_nothing(folder):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGHUP])
+def test_the_demo_shows_a_day_at_work_and_leaves_nothing(folder, ending):
     (temporary := folder / "tmp").mkdir()
     (folder / "taskbus.toml").write_text('database_url = "sqlite:///real.sqlite"')
     variables = {"TMPDIR": str(temporary), "TASKBUS_REDIS_URL": f"unix://{folder}/real.sock"}
@@ -44,7 +47,7 @@ def test_the_demo_shows_a_day_at_work_and_leaves_nothing(folder):
         keyed = {"invoiceNumber": number, "date": date, "currency": currency}
         assert visitor.complete(held, keyed | {"total": float(total.replace(",", ""))}, next=True)["next"]
     finally:
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         process.wait(60)
     assert process.returncode == 0 and "Traceback" not in log.read_text(), log.read_text()
     assert not is_listening(url) and not list(temporary.iterdir()) and not (folder / "real.sqlite").exists()

@@ -83,3 +83,24 @@ def test_any_route_can_be_called(client):
     assert client.request("put", "/queues/q", {"leaseSeconds": 5})["leaseSeconds"] == 5
     assert [queue["name"] for queue in client.items("/queues")] == ["default", "q"]
     assert client.request("DELETE", "/queues/q", query={"cancelTasks": True}) is None
+
+
+def test_quality_figures_and_events_are_read_as_plain_values(client):
+    client.put_queue("q", result_schema={"type": "string"})
+    client.put_check("c", queue="q", expected="cat")
+    assert [check.check_id for check in client.checks(queue="q")] == ["c"]
+    assert client.get_check("c").expected == "cat"
+    assert client.put_settings(score_source="measured") == client.get_settings()
+
+    client.import_workers(b"workerId,roles\nana,keyer\nbo,keyer\n")
+    report = client.import_tasks(b"taskId,Photo\nt,1.png\n", queue="q", roles="keyer", clones=1)
+    assert report.preview[0].entry["workPackage"] == {"Photo": "1.png"}
+    for worker in client.workers():
+        held = client.next(worker.worker_id)
+        assert client.get_form(held.assignment_id).result_schema == {"type": "string"}
+        client.complete(held.assignment_id, "cat")
+    assert client.aggregate(queue="q").items[0].answer == "cat"
+    assert [worker.activity.completed for worker in client.worker_stats()] == [1, 1]
+    feed = client.read_events()
+    assert "cat" in [event.data.get("result") for event in feed.items]
+    assert client.read_events(feed.resume_cursor).items == []

@@ -28,7 +28,10 @@ app = App(
 _COMMANDS = {
     "Run": {
         "demo": ("demo:demo", "Try it, with generated invoices and simulated workers."),
-        "serve": ("serve:serve", "Run the service."),
+        "serve": (
+            "serve:serve",
+            "Run the service.\n\nEach option is also a TASKBUS_* variable and a line of taskbus.toml.",
+        ),
     },
     "Work": {
         "tasks": ("tasks:app", "List, create and change tasks."),
@@ -37,9 +40,18 @@ _COMMANDS = {
         "import": ("importing:app", "Create tasks or workers from a CSV, TSV, XLSX or JSON file."),
     },
     "Watch": {
-        "status": ("status:status", "Show how the work stands."),
-        "explain": ("explain:explain", "Say why a worker gets no work, or not this segment."),
-        "unassignable": ("explain:unassignable", "List queued work that no active worker may take."),
+        "status": (
+            "status:status",
+            "Show how the work stands.\n\nExits with 6 if the ledger or a sink needs attention.",
+        ),
+        "explain": (
+            "explain:explain",
+            "Say why a worker gets no work, or not this segment.\n\nExits with 6 if there is a reason.",
+        ),
+        "unassignable": (
+            "explain:unassignable",
+            "List queued work that no active worker may take.\n\nExits with 6 if there is any.",
+        ),
     },
     "Administer": {
         "keys": ("keys:app", "Create, list and revoke API keys."),

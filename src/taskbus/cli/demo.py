@@ -52,6 +52,21 @@ async def _show(folder: DataFolder) -> None:
         await office.run()
 
 
+def _stop() -> None:
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _stop_with_the_terminal() -> None:
+    """The server would take SIGHUP as a call to reload, and go on unseen. Later threads inherit the mask."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+
+    def wait() -> None:
+        signal.sigwait([signal.SIGHUP])
+        _stop()
+
+    threading.Thread(target=wait, name="hangup", daemon=True).start()
+
+
 def demo(
     *, port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65_535))] = None
 ) -> None:
@@ -65,6 +80,7 @@ def demo(
     # The simulated workers would complain of the server as it stops.
     logging.getLogger("taskbus.client").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_with_the_terminal()
     with tempfile.TemporaryDirectory(prefix="taskbus-demo-") as path:
         failure: Future[None] = Future()
 
@@ -73,7 +89,7 @@ def demo(
                 asyncio.run(_show(DataFolder(Path(path))))
             except Exception as error:
                 failure.set_exception(error)
-                os.kill(os.getpid(), signal.SIGTERM)
+                _stop()
 
         threading.Thread(target=show, name="demo", daemon=True).start()
         # Not loaded as `serve` loads them: TASKBUS_* variables and taskbus.toml may name real data.

@@ -32,7 +32,7 @@ def explain(
     json: Json = False,
     remote: Remote = HERE,
 ) -> int:
-    """Say why a worker gets no work, or not this segment. Exits with 6 if they may not have it.
+    """Say why a worker gets no work, or not this segment.
 
     Parameters
     ----------
@@ -43,7 +43,11 @@ def explain(
     if segment_id is not None:
         verdict = f"{'may' if explanation.eligible else 'may not'} take {segment_id}"
     else:
-        verdict = f"may take {explanation.available} waiting" if explanation.eligible else "gets no work"
+        verdict = (
+            f"may take {explanation.available} of the waiting segments"
+            if explanation.eligible
+            else "gets no work"
+        )
     report(explanation, f"{worker_id} {verdict}.", json=json)
     if explanation.reasons and not json:
         counted = {"Segments": explanation.counts.get} if explanation.counts else {}
@@ -52,7 +56,6 @@ def explain(
 
 
 def unassignable(*, limit: Limit = 50, json: Json = False, remote: Remote = HERE) -> int:
-    """List queued work that no active worker may take. Exits with 6 if there is any."""
     columns: Columns = {"Segment": "segment_id", "Queue": "queue", "Reason": "reason", "Roles": "roles"}
     columns = {**columns, "Branch": "branch", "Score above": "score_above"}
     segments = remote.client().unassignable(limit=one_more(limit))

@@ -18,7 +18,6 @@ _QUEUES: Columns = {
 
 
 def status(*, json: Json = False, remote: Remote = HERE) -> int:
-    """Show how the work stands. Exits with 6 if the ledger is down or a sink is down or has parked events."""
     client = remote.client()
     stats, sinks = client.get_stats(window=60), list(client.sinks())
     if json:
