@@ -38,6 +38,7 @@ _COMMANDS = {
         "queues": ("queues:app", "List, create and change queues."),
         "workers": ("workers:app", "List, create and change workers, and make sign-in links."),
         "import": ("importing:app", "Create tasks or workers from a CSV, TSV, XLSX or JSON file."),
+        "export": ("export:export", "Write results to a CSV, XLSX or JSON Lines file."),
     },
     "Watch": {
         "status": (
