@@ -1,31 +1,70 @@
-"""Runs verbs on Redis."""
+"""Runs verbs on the Redis primary that holds their workspace."""
 
 import asyncio
+import re
 import secrets
 from functools import cache
 from typing import Any, cast
 
 import msgspec
-from redis.exceptions import NoPermissionError, OutOfMemoryError, ReadOnlyError, ResponseError
+from redis.exceptions import (
+    AskError,
+    ClusterDownError,
+    MovedError,
+    NoPermissionError,
+    OutOfMemoryError,
+    ReadOnlyError,
+    RedisError,
+    ResponseError,
+    TryAgainError,
+)
 
 from taskbus.engine import keys
 from taskbus.engine.calls import SYSTEM, Answer, Credential, Refusal, Repeat, Verb, encode
-from taskbus.engine.connection import Command, SharedConnection, connector
+from taskbus.engine.connection import Command, unavailable
+from taskbus.engine.discovery import discovery_for
 from taskbus.engine.library import library
+from taskbus.engine.primary import Primary
 from taskbus.engine.steps import SharedSteps
 from taskbus.model.errors import TaskbusError
 
 _read_refusal = msgspec.msgpack.Decoder(Refusal).decode
-_PASSING_STATES = ("MISCONF", "BUSY", "NOREPLICAS", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN")
+_PASSING_STATES = ("MISCONF", "BUSY", "NOREPLICAS")
+_TAG = re.compile(r"\{([^}]+)\}|(taskbus:.+)")
+# These promise nothing to anybody, and their duties do again whatever a failover loses.
+HOUSEKEEPING = {
+    "add_traffic",
+    "attend_waiters",
+    "expire",
+    "resume_chores",
+    "shed",
+    "take_turn",
+    "trim",
+    "wake",
+}
 
 
 @cache
-def _function_and_reader(verb: type[Verb[Any]]) -> tuple[bytes, Any]:
-    return f"{library().name}_{verb.file}".encode(), msgspec.msgpack.Decoder(verb.answer).decode
+def _describe(verb: type[Verb[Any]]) -> tuple[bytes, Any, bool]:
+    """Its function, the reader of its answer, and whether that answer acknowledges a write."""
+    function = f"{library().name}_{verb.file}"
+    only_reads = re.search(rf"'{function}', flags = {{[^}}]*'no-writes'", library().source)
+    acknowledges = not only_reads and verb.file not in HOUSEKEEPING
+    return function.encode(), msgspec.msgpack.Decoder(verb.answer).decode, acknowledges
 
 
 def _head(function: bytes, workspace: str) -> Command:
     return b"FCALL", function, b"1", keys.workspace_prefix(workspace)
+
+
+def _tag_of(command: Command) -> str:
+    """That of its first key or, for SCAN, of its pattern."""
+    for part in command[1:]:
+        if found := _TAG.match(
+            part.decode(errors="surrogateescape") if isinstance(part, bytes) else str(part)
+        ):
+            return found[1] or found[2]
+    return keys.WORKSPACES
 
 
 def _translated(error: ResponseError) -> Exception:
@@ -33,17 +72,21 @@ def _translated(error: ResponseError) -> Exception:
         return TaskbusError("unavailable", "Redis is full; work already queued can still be finished")
     if isinstance(error, NoPermissionError):
         return TaskbusError("unavailable", f"Redis's access rules forbid what Taskbus needs: {error}")
-    if isinstance(error, ReadOnlyError) or str(error).startswith(_PASSING_STATES):
-        return TaskbusError("unavailable", f"Redis is unavailable: {error}")
+    # ASK is never followed: a step would find half of its keys on each side of the migration.
+    if isinstance(error, AskError | TryAgainError):
+        return unavailable("the workspace is moving to another shard")
+    if isinstance(error, ReadOnlyError | ClusterDownError) or str(error).startswith(_PASSING_STATES):
+        return unavailable(error)
     return error
 
 
 class Engine:
-    def __init__(self, url: str) -> None:
-        self.connect = connector(url)
-        self._connection = SharedConnection(self.connect)
-        self._shared_steps: dict[tuple[bytes, str], SharedSteps] = {}
-        self._loading: asyncio.Future[Any] | None = None
+    def __init__(self, url: str, *, awaits_replicas: bool = True) -> None:
+        self.discovery = discovery_for(url)
+        self._acks = self.discovery.url.replica_acks if awaits_replicas else 0
+        self._by_slot: dict[int, Primary] = {}
+        self._by_address: dict[object, asyncio.Task[Primary]] = {}
+        self._finding: dict[int, asyncio.Task[Primary]] = {}
 
     async def run(
         self,
@@ -52,7 +95,7 @@ class Engine:
         credential: Credential = SYSTEM,
         repeat: Repeat | None = None,
     ) -> Answer:
-        function, read = _function_and_reader(type(verb))
+        function, read, acknowledges = _describe(type(verb))
         # The nonce, the caller, their Idempotency-Key if any, and the request: see lua/lib/run.lua.
         arguments = (
             secrets.token_urlsafe(12),
@@ -60,40 +103,112 @@ class Engine:
             encode(repeat) if repeat else b"",
             encode(verb),
         )
-        if not verb.shares_steps:
-            (reply,) = await self._step((*_head(function, workspace), *arguments))
-        else:
-            if (steps := self._shared_steps.get((function, workspace))) is None:
-                steps = self._shared_steps[function, workspace] = SharedSteps(
-                    self._step, _head(function, workspace)
-                )
-            reply = await steps.join(arguments)
+        slot, may_follow = self.discovery.slot(workspace), True
+        while True:
+            primary = self._known(slot) or await self._find(slot)
+            if acknowledges and primary.confirmations and primary.confirmations.is_short:
+                raise primary.confirmations.shortfall()
+            try:
+                if not verb.shares_steps:
+                    (reply,) = await primary.step((*_head(function, workspace), *arguments))
+                    break
+                if (steps := primary.shared_steps.get((function, workspace))) is None:
+                    steps = SharedSteps(primary.step, _head(function, workspace))
+                    primary.shared_steps[function, workspace] = steps
+                reply = await steps.join(arguments)
+                break
+            except ResponseError as error:
+                self._redirect(slot, primary, error, may_follow)
+                may_follow = False
+        # A refusal too: it may have kept a result, or rest on a write that is not yet safe.
+        if acknowledges and primary.confirmations:
+            await primary.confirm()
         if type(reply) is list:
             raise _read_refusal(reply[0]).error()
         return cast(Answer, read(reply))
 
-    async def _step(self, command: Command) -> Any:
-        try:
-            return await self._connection.send(command)
-        except ResponseError as error:
-            if "Function not found" not in str(error):
-                raise _translated(error) from None
-        await self._load_library()
-        return await self.command(command)
+    async def command(self, command: Command, *, confirmed: bool = False) -> Any:
+        """For the engine's own modules, where no rule is involved. With `confirmed`, the replicas have
+        whatever it wrote or read."""
+        slot, may_follow = self.discovery.slot(_tag_of(command)), True
+        while True:
+            primary = self._known(slot) or await self._find(slot)
+            try:
+                reply = await primary.send(command)
+                break
+            except ResponseError as error:
+                self._redirect(slot, primary, error, may_follow)
+                may_follow = False
+        if confirmed:
+            await primary.confirm()
+        return reply
 
-    async def command(self, command: Command) -> Any:
-        """For the engine's own modules, where no rule is involved."""
+    async def primary_of(self, workspace: str) -> Primary:
+        slot = self.discovery.slot(workspace)
+        return self._known(slot) or await self._find(slot)
+
+    async def primaries(self) -> list[Primary]:
         try:
-            return await self._connection.send(command)
-        except ResponseError as error:
-            raise _translated(error) from None
+            slots = await self.discovery.slot_of_each_shard()
+        except RedisError as error:
+            raise unavailable(error) from None
+        return [self._known(slot) or await self._find(slot) for slot in slots]
+
+    def forget(self, workspace: str) -> None:
+        """Its next call asks again where it lives."""
+        self._by_slot.pop(self.discovery.slot(workspace), None)
 
     async def close(self) -> None:
-        await self._connection.close()
+        tasks = [*self._finding.values(), *self._by_address.values()]
+        for task in tasks:
+            task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Primary):
+                await outcome.close()
+        await self.discovery.close()
 
-    async def _load_library(self) -> None:
-        if self._loading is None or self._loading.done():
-            self._loading = asyncio.ensure_future(
-                self.command(("FUNCTION", "LOAD", "REPLACE", library().source))
-            )
-        await asyncio.shield(self._loading)
+    def _redirect(self, slot: int, primary: Primary, error: ResponseError, may_follow: bool) -> None:
+        """Returns only if the command did not run, and may be sent to the primary that is found next."""
+        if isinstance(error, ReadOnlyError):
+            primary.end("the server is no longer a primary")
+        elif isinstance(error, MovedError):
+            if self.discovery.url.kind != "cluster":
+                raise unavailable("it is a Cluster, so its URL must begin with redis+cluster://") from None
+            self._by_slot.pop(slot, None)
+            if may_follow:
+                return
+        raise _translated(error) from None
+
+    def _known(self, slot: int) -> Primary | None:
+        primary = self._by_slot.get(slot)
+        return None if primary is None or primary.ended.done() else primary
+
+    async def _find(self, slot: int) -> Primary:
+        if (finding := self._finding.get(slot)) is None or finding.done():
+            finding = self._finding[slot] = asyncio.create_task(self._locate(slot))
+            # Every caller may have been cancelled by the time that it fails.
+            finding.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(finding)
+
+    async def _locate(self, slot: int) -> Primary:
+        async def open_link() -> Primary:
+            connection = await self.discovery.connect(shard.address)
+            primary = Primary(self.discovery, shard, slot, connection, self._acks)
+            await primary.open()
+            return primary
+
+        try:
+            shard = await self.discovery.locate(slot)
+            link = self._by_address.get(shard.address)
+            if link is None or _is_over(link):
+                link = self._by_address[shard.address] = asyncio.create_task(open_link())
+            primary = self._by_slot[slot] = await link
+        except NoPermissionError as error:
+            raise _translated(error) from None
+        except (RedisError, OSError) as error:
+            raise unavailable(error) from None
+        return primary
+
+
+def _is_over(link: asyncio.Task[Primary]) -> bool:
+    return link.done() and (link.cancelled() or bool(link.exception()) or link.result().ended.done())

@@ -65,11 +65,13 @@ def stream_order(stream_id: str) -> tuple[int, int]:
 
 async def read_steps(engine: Engine, workspace: str, most_bytes: int) -> tuple[list[tuple[str, Step]], bool]:
     """The oldest steps with their stream ids, and whether more wait. Steps vary in size a thousandfold,
-    so each read asks for as many as the one before suggests will fit."""
+    so each read asks for as many as the one before suggests will fit. Only steps that the replicas have
+    are given, so that no failover can leave the ledger ahead of Redis."""
     steps: list[tuple[str, Step]] = []
     start, count, size = "-", _FIRST_READ, 0
     while size < most_bytes:
-        entries = await engine.command(("XRANGE", keys.key(workspace, "journal"), start, "+", "COUNT", count))
+        page = "XRANGE", keys.key(workspace, "journal"), start, "+", "COUNT", count
+        entries = await engine.command(page, confirmed=True)
         steps += [(stream_id.decode(), _read_step(fields[1])) for stream_id, fields in entries]
         if len(entries) < count:
             return steps, False

@@ -9,8 +9,9 @@ import msgspec
 from redis.exceptions import RedisError
 
 from taskbus.engine import keys
-from taskbus.engine.connection import SILENCE_SECONDS, Connect
+from taskbus.engine.connection import SILENCE_SECONDS
 from taskbus.engine.engine import Engine
+from taskbus.engine.primary import Primary
 from taskbus.engine.replies import HoldView
 from taskbus.model.errors import TaskbusError
 
@@ -20,18 +21,19 @@ _read_letter = msgspec.msgpack.Decoder(tuple[str, HoldView | bool]).decode
 
 
 class Mailbox:
-    """One subscription. A letter is an assignment, False if the wait was ended, or True if the mailbox
-    broke, as it also does when the process is asked to stop."""
+    """One subscription. A letter is an assignment, False if the wait was ended, or True if the request
+    must ask Redis what became of it, as when the mailbox broke or the process is asked to stop."""
 
-    def __init__(self, connect: Connect, workspace: str, stopping: asyncio.Event) -> None:
+    def __init__(self, primary: Primary, workspace: str, stopping: asyncio.Event) -> None:
         self.channel = keys.key(workspace, "channel", secrets.token_hex(8))
         self._letters: dict[str, Letter] = {}
         self._subscribed = asyncio.Event()
         self.is_broken = False
-        self._listening = asyncio.create_task(self._listen(connect))
-        stopped = asyncio.create_task(stopping.wait())
-        stopped.add_done_callback(lambda _: self._listening.cancel())
-        self._listening.add_done_callback(lambda _: stopped.cancel())
+        self._primary = primary
+        self._listening = asyncio.create_task(self._listen())
+        for ending in asyncio.create_task(stopping.wait()), asyncio.shield(primary.ended):
+            ending.add_done_callback(lambda _: self._listening.cancel())
+            self._listening.add_done_callback(ending.cancel)
 
     async def open(self) -> None:
         await self._subscribed.wait()
@@ -46,11 +48,11 @@ class Mailbox:
         finally:
             self._letters.pop(hold, None)
 
-    async def _listen(self, connect: Connect) -> None:
+    async def _listen(self) -> None:
         connection = None
         try:
             with suppress(RedisError, OSError):
-                connection = await connect()
+                connection = await self._primary.connect()
                 await connection.send_command("SSUBSCRIBE", self.channel)
                 was_pinged = True
                 while (message := await connection.read_response(timeout=SILENCE_SECONDS)) or not was_pinged:
@@ -75,7 +77,8 @@ class Mailbox:
         if message[0] == b"smessage":
             hold, content = _read_letter(message[2])
             if (letter := self._letters.get(hold)) and not letter.done():
-                letter.set_result(content)
+                # A replica may not have the assignment yet. The step that fetches it waits until one does.
+                letter.set_result(True if content and self._primary.confirmations else content)
 
 
 class Mailboxes:
@@ -86,8 +89,11 @@ class Mailboxes:
         self._open: dict[str, Mailbox] = {}
 
     async def of(self, workspace: str) -> Mailbox:
-        mailbox = self._open.get(workspace)
-        if mailbox is None or mailbox.is_broken:
-            mailbox = self._open[workspace] = Mailbox(self._engine.connect, workspace, self._stopping)
+        if (mailbox := self._open.get(workspace)) and mailbox.is_broken:
+            del self._open[workspace]
+            self._engine.forget(workspace)
+        primary = await self._engine.primary_of(workspace)
+        if (mailbox := self._open.get(workspace)) is None:
+            mailbox = self._open[workspace] = Mailbox(primary, workspace, self._stopping)
         await mailbox.open()
         return mailbox

@@ -1,11 +1,18 @@
 """Refuses a Redis server that could lose acknowledged work."""
 
-from redis.exceptions import ResponseError
+import logging
+
+from redis.exceptions import RedisError, ResponseError
 
 from taskbus.engine import keys
+from taskbus.engine.connection import SharedConnection, read_info, unavailable
 from taskbus.engine.engine import Engine
+from taskbus.engine.urls import Address
 from taskbus.model.errors import SetupError, TaskbusError
 
+log = logging.getLogger(__name__)
+
+_NEVER_PROMOTED = {"replica-priority": "0", "cluster-replica-no-failover": "yes"}
 _REQUIRED_SETTINGS = {
     "maxmemory-policy": ("noeviction", "any other policy deletes work when memory is short"),
     "appendonly": ("yes", "without the append-only file a restart loses work"),
@@ -21,25 +28,52 @@ async def ping(engine: Engine) -> None:
 
 async def require_version(engine: Engine) -> None:
     """Valkey reports the Redis version that it is compatible with."""
-    lines = (await engine.command(("INFO", "server"))).decode().splitlines()
-    version = next(line.partition(":")[2] for line in lines if line.startswith("redis_version:"))
-    if int(version.partition(".")[0]) < 7:
-        raise SetupError(f"Taskbus needs Redis 7.0 or later, or Valkey; this server is {version}.")
+    for primary in await engine.primaries():
+        version = read_info(await primary.send(("INFO", "server")))["redis_version"]
+        if int(version.partition(".")[0]) < 7:
+            raise SetupError(f"Taskbus needs Redis 7.0 or later, or Valkey; this server is {version}.")
 
 
-async def require_durability(engine: Engine) -> None:
+async def _settings(engine: Engine, address: Address | None) -> dict[str, str]:
+    connection = SharedConnection(await engine.discovery.connect(address))
     try:
-        reply = [part.decode() for part in await engine.command(("CONFIG", "GET", *_REQUIRED_SETTINGS))]
-    except (ResponseError, TaskbusError) as error:
-        raise SetupError(
-            f"Redis does not show its settings ({error}). Allow CONFIG GET, or make sure of "
-            "`maxmemory-policy noeviction` and durable writes yourself and pass --trust-redis."
-        ) from None
-    actual = dict(zip(reply[::2], reply[1::2], strict=True))
-    faults = [
-        f"  `{name}` is `{actual.get(name)}` and must be `{wanted}`: {why}"
+        reply = await connection.send(("CONFIG", "GET", *_REQUIRED_SETTINGS, *_NEVER_PROMOTED))
+    finally:
+        await connection.close()
+    return {name.decode(): value.decode() for name, value in zip(reply[::2], reply[1::2], strict=True)}
+
+
+def _faults(role: str, address: Address | None, actual: dict[str, str]) -> list[str]:
+    place = f"on the {role} {address[0]}:{address[1]}, " if address else ""
+    return [
+        f"  {place}`{name}` is `{actual.get(name)}` and must be `{wanted}`: {why}"
         for name, (wanted, why) in _REQUIRED_SETTINGS.items()
         if actual.get(name) != wanted
     ]
+
+
+async def require_durability(engine: Engine) -> None:
+    """Of every primary, and of each replica that could become one."""
+    faults = []
+    for primary in await engine.primaries():
+        try:
+            faults += _faults(
+                "primary", primary.shard.address, await _settings(engine, primary.shard.address)
+            )
+        except ResponseError as error:
+            raise SetupError(
+                f"Redis does not show its settings ({error}). Allow CONFIG GET, or make sure of "
+                "`maxmemory-policy noeviction` and durable writes yourself and pass --trust-redis."
+            ) from None
+        except (RedisError, OSError) as error:
+            raise unavailable(error) from None
+        for address in primary.replicas:
+            try:
+                actual = await _settings(engine, address)
+            except (RedisError, OSError, TaskbusError) as error:
+                log.warning("The settings of the replica %s:%s could not be checked: %s", *address, error)
+                continue
+            if not actual.items() & _NEVER_PROMOTED.items():
+                faults += _faults("replica", address, actual)
     if faults:
         raise SetupError("\n".join(["This Redis could lose work:", *faults]))

@@ -25,8 +25,13 @@ class OpenWorkspace(Verb[Opened]):
 
 async def open_workspace(engine: Engine, workspace: str) -> bytes:
     """Makes the workspace if it is new. Returns the secret that signs its tokens and assignment ids."""
-    default_queue = {"key": DEFAULT_QUEUE, "name": DEFAULT_QUEUE, **queue_change(QueueSettings()).set}
-    opened = await engine.run(workspace, OpenWorkspace(FORMAT_VERSION, secrets.token_hex(32), default_queue))
+    # Only a read if it exists, so that callers can still sign in while writes are refused.
+    version, secret = await engine.command(("HMGET", keys.key(workspace, "meta"), "format", "secret"))
+    if secret:
+        opened = Opened(int(version), secret.decode())
+    else:
+        queue = {"key": DEFAULT_QUEUE, "name": DEFAULT_QUEUE, **queue_change(QueueSettings()).set}
+        opened = await engine.run(workspace, OpenWorkspace(FORMAT_VERSION, secrets.token_hex(32), queue))
     if opened.format > FORMAT_VERSION:
         raise SetupError(
             f"Workspace '{workspace}' is stored in format {opened.format}, and this release reads up to "
@@ -44,6 +49,8 @@ async def register_workspace(engine: Engine, workspace: str) -> None:
     # A full Redis refuses even a write that would change nothing, and the service must still start.
     if workspace not in await registered_workspaces(engine):
         await engine.command(("SADD", keys.WORKSPACES, workspace))
+    # Even if it was there already: an earlier attempt may have gone unconfirmed.
+    await engine.command(("EXISTS", keys.WORKSPACES), confirmed=True)
 
 
 async def registered_workspaces(engine: Engine) -> set[str]:

@@ -4,6 +4,7 @@ from taskbus.access.api_keys import install_first_key, key_text, workspace_of
 from taskbus.engine import server_checks
 from taskbus.engine.engine import Engine
 from taskbus.engine.workspaces import fed_ledger, open_workspace, register_workspace, registered_workspaces
+from taskbus.ledger.database import Ledger
 from taskbus.ledger.schema import migrate
 from taskbus.ledger.sink_progress import open_sink
 from taskbus.model.access import DEFAULT_WORKSPACE
@@ -48,8 +49,9 @@ async def _pair_ledger(backends: Backends) -> None:
 
 async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder) -> str:
     """Returns where the user finds the admin key."""
-    backends = wiring.backends()
-    engine = backends.engine
+    # It must start while a replica is down. The first confirmed write confirms these too.
+    engine = Engine(wiring.redis_url, awaits_replicas=False)
+    backends = Backends(engine, Ledger(wiring.database_url), wiring.policy)
     try:
         await server_checks.require_version(engine)
         if not settings.trust_redis:

@@ -1,0 +1,130 @@
+"""One process's link to one primary. It ends when the server fails or stops being the primary."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import RedisError, ResponseError
+
+from taskbus.engine.connection import Command, SharedConnection, read_info, unavailable
+from taskbus.engine.discovery import OneServer, Shard
+from taskbus.engine.library import library
+from taskbus.engine.replicas import Confirmations
+from taskbus.engine.steps import SharedSteps
+from taskbus.engine.urls import Address
+from taskbus.model.errors import TaskbusError
+
+CHECK_SECONDS = 0.5
+
+
+class Primary:
+    def __init__(
+        self, discovery: OneServer, shard: Shard, slot: int, connection: AbstractConnection, acks: int | None
+    ) -> None:
+        """`acks` is how many replicas must have a write. None means one, once the shard has had one."""
+        self._discovery, self.shard, self._slot, self._acks = discovery, shard, slot, acks
+        self._connection = SharedConnection(connection)
+        self.send, self.end, self.ended = self._connection.send, self._connection.end, self._connection.ended
+        self.shared_steps: dict[tuple[bytes, str], SharedSteps] = {}
+        self.confirmations: Confirmations | None = None
+        self.replicas: list[Address] = []
+        self._loading: asyncio.Future[Any] | None = None
+        self._watching: list[asyncio.Task[None]] = []
+        self.ended.add_done_callback(self._wind_up)
+
+    async def open(self) -> None:
+        try:
+            await self._check_role()
+        except BaseException:
+            await self.close()
+            raise
+        checks = self._check_role, self._check_address, self._check_replicas
+        self._watching = [asyncio.create_task(self._repeat(check)) for check in checks]
+
+    def connect(self) -> Awaitable[AbstractConnection]:
+        """A further connection to the same server."""
+        return self._discovery.connect(self.shard.address)
+
+    async def step(self, command: Command) -> Any:
+        try:
+            return await self.send(command)
+        except ResponseError as error:
+            if "Function not found" not in str(error):
+                raise
+        if self._loading is None or self._loading.done():
+            self._loading = self.send(("FUNCTION", "LOAD", "REPLACE", library().source))
+        await asyncio.shield(self._loading)
+        return await self.send(command)
+
+    async def confirm(self) -> None:
+        """Its errors are never a redirection, after which the caller would run their step again."""
+        try:
+            if self.confirmations:
+                await self.confirmations.confirm()
+        except ResponseError as error:
+            self.end(error)
+            raise unavailable(f"it could not confirm a write: {error}") from None
+
+    async def close(self) -> None:
+        await self._connection.close()
+        if self.confirmations:
+            await self.confirmations.connection.close()
+
+    def _wind_up(self, ended: asyncio.Future[object]) -> None:
+        for task in self._watching:
+            task.cancel()
+        if self.confirmations:
+            self.confirmations.connection.end(ended.result())
+
+    async def _repeat(self, check: Callable[[], Awaitable[None]]) -> None:
+        """A check that fails proves nothing: work goes on while every Sentinel is down, say."""
+        while not self.ended.done():
+            await asyncio.sleep(CHECK_SECONDS)
+            with suppress(RedisError, OSError, TaskbusError):
+                await check()
+
+    async def _check_role(self) -> None:
+        info = read_info(await self.send(("INFO", "replication")))
+        if info.get("role") != "master":
+            self.end(cause := "the server is not a primary")
+            raise unavailable(cause)
+        lines = (info[f"slave{n}"] for n in range(int(info["connected_slaves"])) if f"slave{n}" in info)
+        entries = (dict(field.split("=", 1) for field in line.split(",")) for line in lines)
+        self.replicas = [(one["ip"], int(one["port"])) for one in entries if one["state"] == "online"]
+        if not self.confirmations and (needed := await self._needed_acks()):
+            await self._start_confirming(needed)
+
+    async def _needed_acks(self) -> int:
+        if self._acks is not None:
+            return self._acks
+        has_replicas = self.replicas or self._discovery.implies_replicas
+        return 1 if has_replicas else int(await self.send(("EXISTS", self.shard.mark)))
+
+    async def _start_confirming(self, needed: int) -> None:
+        try:
+            connection = SharedConnection(await self.connect())
+        except (RedisError, OSError) as error:
+            self.end(error)
+            raise
+        self.confirmations = Confirmations(connection, self.shard.mark, needed)
+        # The two connections end together, so a write and its confirmation reach one run of the server.
+        connection.ended.add_done_callback(lambda ended: self.end(ended.result()))
+        self.confirmations.is_short = len(self.replicas) < needed
+        with suppress(ResponseError):
+            await self.send(("SET", self.shard.mark, 1, "NX"))
+
+    async def _check_address(self) -> None:
+        """A primary that was cut off, or failed over by hand, does not know that it has been replaced."""
+        shard = await self._discovery.locate(self._slot, doubted=self.shard.address)
+        if shard.address != self.shard.address:
+            self.end("another server has become the primary")
+        elif shard != self.shard:
+            self.shard = shard
+            if self.confirmations:
+                self.confirmations.mark = shard.mark
+
+    async def _check_replicas(self) -> None:
+        if self.confirmations and self.confirmations.is_short:
+            await self.confirm()
