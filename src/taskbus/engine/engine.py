@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, cast
 
 import msgspec
+from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import (
     AskError,
     ClusterDownError,
@@ -146,6 +147,10 @@ class Engine:
     async def primary_of(self, workspace: str) -> Primary:
         slot = self.discovery.slot(workspace)
         return self._known(slot) or await self._find(slot)
+
+    async def connect(self, workspace: str = keys.WORKSPACES) -> AbstractConnection:
+        """A connection of the caller's own to the workspace's primary."""
+        return await (await self.primary_of(workspace)).connect()
 
     async def primaries(self) -> list[Primary]:
         try:
