@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import cached_property
 from typing import Any, NamedTuple, Self, Unpack
@@ -12,7 +12,7 @@ from yarl import URL
 
 from taskbus.client.calls import Calls
 from taskbus.client.fields import ExportQuery
-from taskbus.client.plans import Answer, Handle, NoAnswer, Pause, Plan, Received, Send
+from taskbus.client.plans import Answer, Handle, NoAnswer, Plan, Received, Run, Send
 
 _FAILURES = (aiohttp.ClientError, TimeoutError)
 
@@ -103,23 +103,16 @@ class AsyncClient(Calls):
             beside.cancel()
 
     async def _await(self, plan: Plan[Answer]) -> Answer:
-        resume: Callable[[Any], Send | Pause | Handle] = plan.send
-        outcome: Any = None
-        while True:
-            try:
-                step = resume(outcome)
-            except StopIteration as end:
-                answer: Answer = end.value
-                return answer
-            resume, outcome = plan.send, None
+        for step in (run := Run(plan)):
             try:
                 if isinstance(step, Send):
-                    outcome = await self._send(step)
+                    run.outcome = await self._send(step)
                 elif isinstance(step, Handle):
-                    outcome = await self._handle(step)
+                    run.outcome = await self._handle(step)
                 else:
                     await asyncio.sleep(step.seconds)
             except GeneratorExit:
                 raise
             except BaseException as error:
-                resume, outcome = plan.throw, error
+                run.error = error
+        return run.answer

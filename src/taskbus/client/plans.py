@@ -48,6 +48,27 @@ Plan = Generator[Send | Pause | Handle, Any, Answer]
 Series = Iterator[Plan[list[Answer]]]
 
 
+class Run(Generic[Answer]):
+    """Gives a plan's steps. The driver sets the `outcome` or `error` of each, and at the end has `answer`."""
+
+    answer: Answer
+
+    def __init__(self, plan: Plan[Answer]) -> None:
+        self._plan = plan
+        self.outcome: Any = None
+        self.error: BaseException | None = None
+
+    def __iter__(self) -> Iterator[Send | Pause | Handle]:
+        while True:
+            try:
+                step = self._plan.send(self.outcome) if self.error is None else self._plan.throw(self.error)
+            except StopIteration as end:
+                self.answer = end.value
+                return
+            self.outcome = self.error = None
+            yield step
+
+
 class Blocking(Protocol):
     def _run(self, plan: Plan[Answer]) -> Answer: ...
 

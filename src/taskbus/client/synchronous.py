@@ -11,7 +11,7 @@ import urllib3
 
 from taskbus.client.calls import Calls
 from taskbus.client.fields import ExportQuery
-from taskbus.client.plans import Answer, Handle, NoAnswer, Pause, Plan, Received, Send
+from taskbus.client.plans import Answer, Handle, NoAnswer, Plan, Received, Run, Send
 
 _IDLE_CONNECTIONS = 64
 
@@ -99,21 +99,14 @@ class Client(Calls):
             finished.set()
 
     def _run(self, plan: Plan[Answer], pause: Callable[[float], None] = time.sleep) -> Answer:
-        resume: Callable[[Any], Send | Pause | Handle] = plan.send
-        outcome: Any = None
-        while True:
-            try:
-                step = resume(outcome)
-            except StopIteration as end:
-                answer: Answer = end.value
-                return answer
-            resume, outcome = plan.send, None
+        for step in (run := Run(plan)):
             try:
                 if isinstance(step, Send):
-                    outcome = self._send(step)
+                    run.outcome = self._send(step)
                 elif isinstance(step, Handle):
-                    outcome = self._handle(step)
+                    run.outcome = self._handle(step)
                 else:
                     pause(step.seconds)
             except BaseException as error:
-                resume, outcome = plan.throw, error
+                run.error = error
+        return run.answer
