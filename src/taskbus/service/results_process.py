@@ -17,7 +17,8 @@ from taskbus.service.context import Call
 MOST_AT_ONCE = 4
 
 _CHUNK_BYTES = 256 * 1024
-_NICENESS = 10
+# About a third of a normal share of the CPU. Much lower, and a busy server would starve its exports.
+_NICENESS = 5
 _PREPARING_SECONDS = 3600
 _slots = asyncio.Semaphore(MOST_AT_ONCE)
 
