@@ -9,12 +9,17 @@ from pathlib import Path
 from taskbus.model.errors import SetupError
 
 
+class FolderInUse(SetupError):
+    pass
+
+
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().absolute()
         self.admin_key_file = self.path / "admin.key"
         self.url_file = self.path / "url"
         self.redis_folder = self.path / "redis"
+        self.ledger_file = self.path / "ledger.sqlite"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -29,8 +34,8 @@ class DataFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 lock.seek(0)
-                raise SetupError(
-                    f"The data folder {self.path} is already in use by another `taskbus serve` "
+                raise FolderInUse(
+                    f"The data folder {self.path} is already in use by another `taskbus` command "
                     f"(process {lock.read()}). Stop it, or pass another --data-dir."
                 ) from None
             lock.truncate(0)

@@ -1,13 +1,16 @@
 """A real Valkey or Redis, private to one folder, that lives exactly as long as this process."""
 
 import fcntl
+import logging
+import os
 import re
 import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -16,10 +19,14 @@ from urllib.parse import quote
 from taskbus.model.errors import SetupError
 from taskbus.runtime.programs import conda_program
 
+log = logging.getLogger(__name__)
+
 _SOCKET = "redis.sock"
 _LOG = "redis.log"
 _LONGEST_SOCKET_PATH = 100
 _PREDECESSOR_SECONDS = 60
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS, _STEADY_SECONDS = 0.05, 10.0, 10
+_BLOCK_BYTES = 65_536
 
 _SETTINGS = {
     "port": "0",
@@ -32,13 +39,19 @@ _SETTINGS = {
     # Redis and Valkey cannot read each other's snapshots, but both read plain commands.
     "aof-use-rdb-preamble": "no",
     "auto-aof-rewrite-min-size": "256mb",
+    "aof-load-truncated": "yes",
+    # Snapshots for `doctor` and `backup` start at once, and leave no file or backlog behind.
+    "repl-diskless-sync": "yes",
+    "repl-diskless-sync-delay": "0",
+    "repl-backlog-ttl": "1",
     # Keeps a TaskHash with a small package in the compact encoding.
     "hash-max-listpack-value": "2048",
 }
 
 # The shell becomes the server, beside a child that stops it when our end of its standard input closes.
-# That happens however this process ends, SIGKILL included.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$@"'
+# That happens however this process ends, SIGKILL included. The child signals its own process group, whose
+# id cannot pass to another process while the child lives, as that of a dead server can.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"'
 
 
 def server_program() -> Path:
@@ -47,6 +60,10 @@ def server_program() -> Path:
             banner = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
             if (major := re.search(r"v=(\d+)", banner)) and int(major[1]) >= 7:
                 return Path(path)
+    return fetched_valkey()
+
+
+def fetched_valkey() -> Path:
     return conda_program("valkey-server 9.*", "valkey-server")
 
 
@@ -91,30 +108,109 @@ def _short_path(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def embedded_redis(folder: Path, program: Path | None = None) -> Iterator[str]:
+def embedded_address(folder: Path) -> Iterator[str]:
+    """The URL of the server in this folder, whoever started it."""
+    with _short_path(folder.absolute()) as path:
+        yield f"unix://{quote(str(path / _SOCKET))}"
+
+
+def _trim_unwritten_tail(file: Path) -> None:
+    """A power cut can leave zeros where the last write should be. That write was never acknowledged.
+    The server drops half a command by itself, but takes zeros for damage."""
+    with file.open("r+b") as stream:
+        size = end = stream.seek(0, os.SEEK_END)
+        while end:
+            start = stream.seek(max(0, end - _BLOCK_BYTES))
+            end = start + len(stream.read(end - start).rstrip(b"\0"))
+            if end > start:
+                break
+        if end < size:
+            stream.truncate(end)
+
+
+class _Server:
+    def __init__(self, command: list[str], folder: Path, lock: IO[str], output: IO[str]) -> None:
+        self._command, self._folder, self._lock, self._output = command, folder, lock, output
+        self._stopping = threading.Event()
+        self._process = self._spawn()
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        for file in self._folder.glob("appendonlydir/*.incr.aof"):
+            _trim_unwritten_tail(file)
+        # In a session of its own, so that Ctrl-C stops the service first and the server after it.
+        return subprocess.Popen(
+            self._command,
+            cwd=self._folder,
+            stdin=subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._output,
+            pass_fds=[self._lock.fileno()],
+            start_new_session=True,
+        )
+
+    def wait_until_loaded(self) -> None:
+        with _short_path(self._folder.absolute()) as path:
+            _wait_until(lambda: self._process.poll() is not None or _answers(path / _SOCKET))
+        if self._process.returncode is not None:
+            file = self._folder / _LOG
+            last_lines = "\n".join(file.read_text(errors="replace").splitlines()[-5:])
+            raise SetupError(f"The embedded Redis did not start. The end of {file}:\n{last_lines}")
+
+    def stop(self) -> None:
+        """Closes the tether, and waits."""
+        with self._process:
+            pass
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        keeper = threading.Thread(target=self._restart_when_dead, name="embedded-redis", daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            keeper.join()
+
+    def _restart_when_dead(self) -> None:
+        pause, started_at = _FIRST_PAUSE_SECONDS, time.monotonic()
+        while not self._stopping.wait(_FIRST_PAUSE_SECONDS):
+            if (code := self._process.poll()) is None:
+                continue
+            self.stop()
+            if time.monotonic() - started_at > _STEADY_SECONDS:
+                pause = _FIRST_PAUSE_SECONDS
+            log.error(
+                "The embedded Redis ended with code %s, and starts again in %g s. See %s",
+                code, pause, self._folder / _LOG,
+            )  # fmt: skip
+            if self._stopping.wait(pause):
+                return
+            pause, started_at = min(2 * pause, _LONGEST_PAUSE_SECONDS), time.monotonic()
+            try:
+                self._process = self._spawn()
+            except OSError as error:
+                log.error("The embedded Redis cannot be started: %s", error)
+
+
+@contextmanager
+def embedded_redis(
+    folder: Path,
+    program: Path | None = None,
+    *,
+    restart: bool = False,
+    settings: Mapping[str, str] | None = None,
+) -> Iterator[str]:
     """Yields the server's URL once it has loaded its data."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    options = [part for name, value in _SETTINGS.items() for part in (f"--{name}", value)]
+    chosen = {**_SETTINGS, **(settings or {})}
+    options = [part for name, value in chosen.items() for part in (f"--{name}", value)]
     command = ["/bin/sh", "-c", _TETHER, "sh", str(program or server_program()), *options]
     with ExitStack() as stack:
         lock = stack.enter_context((folder / "redis.lock").open("a"))
         _take_over(lock, folder)
-        socket_path = stack.enter_context(_short_path(folder.absolute())) / _SOCKET
-        log = stack.enter_context((folder / _LOG).open("w"))
-        # In a session of its own, so that Ctrl-C stops the service first and the server after it.
-        server = stack.enter_context(
-            subprocess.Popen(
-                command,
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                pass_fds=[lock.fileno()],
-                start_new_session=True,
-            )
-        )
-        _wait_until(lambda: server.poll() is not None or _answers(socket_path))
-        if server.returncode is not None:
-            last_lines = "\n".join((folder / _LOG).read_text(errors="replace").splitlines()[-5:])
-            raise SetupError(f"The embedded Redis did not start. The end of {folder / _LOG}:\n{last_lines}")
-        yield f"unix://{quote(str(socket_path))}"
+        server = _Server(command, folder, lock, stack.enter_context((folder / _LOG).open("w")))
+        stack.callback(server.stop)
+        server.wait_until_loaded()
+        if restart:
+            stack.enter_context(server.kept_alive())
+        yield stack.enter_context(embedded_address(folder))

@@ -64,8 +64,8 @@ def _task_hash(
 class Derivation:
     """Takes tasks one at a time, and keeps only what the keys must hold."""
 
-    def __init__(self) -> None:
-        self._expected = Expected()
+    def __init__(self, expected: Expected) -> None:
+        self._expected = expected
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._first_places: dict[Routing, int] = {}
         self._holds: defaultdict[str, dict[str, Hold]] = defaultdict(dict)
@@ -114,7 +114,7 @@ class Derivation:
         if turn is not None:
             self._expected("waiterDeadlines")[worker.worker_id] = Wanted.PRESENT
 
-    def finish(self, queues: dict[str, QueueRecord], hold_orders: dict[str, list[str]]) -> Expected:
+    def finish(self, queues: dict[str, QueueRecord], hold_orders: dict[str, list[str]]) -> None:
         for (name, suffix, entry), count in self._counts.items():
             self._expected(name, suffix)[entry] = str(count)
         for key, queue in queues.items():
@@ -124,7 +124,6 @@ class Derivation:
             self._open_lane(routing, place, queues.get(routing.queue))
         for worker_id, holds in self._holds.items():
             self._add_holder(worker_id, holds, hold_orders.get(worker_id, []))
-        return self._expected
 
     def _add_to_lanes(self, task: WholeTask, family_id: str, family: StoredFamily) -> None:
         shared = family.shared

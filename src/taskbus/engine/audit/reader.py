@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import AsyncIterator, Callable
+from contextlib import closing
 from typing import Any, TypeVar
 
 import msgspec
 
 from taskbus.engine import keys
+from taskbus.engine.audit.expected import scratch_table
 from taskbus.engine.audit.findings import Findings
 from taskbus.engine.audit.shapes import SHAPES, Shape
 from taskbus.engine.connection import Command
@@ -62,11 +64,14 @@ class Reader:
         """Each record of a hash, once."""
         if await self.kind(name) != "hash":
             return
-        seen: set[bytes] = set()
-        async for page in self._scan(("HSCAN", self.key(name))):
-            stored = dict(zip(page[::2], page[1::2], strict=True))
-            yield self._decoded(name, read, {_text(id): row for id, row in stored.items() if id not in seen})
-            seen.update(stored)
+        with closing(scratch_table("seen (id PRIMARY KEY)")) as seen:
+            async for page in self._scan(("HSCAN", self.key(name))):
+                unseen = {
+                    _text(id): row
+                    for id, row in zip(page[::2], page[1::2], strict=True)
+                    if seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (id,)).rowcount
+                }
+                yield self._decoded(name, read, unseen)
 
     async def all_records(self, name: str, read: Read[Stored]) -> dict[str, Stored]:
         return {id: record async for page in self.records(name, read) for id, record in page.items()}

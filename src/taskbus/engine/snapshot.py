@@ -1,0 +1,94 @@
+"""Takes Redis's data as of one instant, the way a new replica does. Redis forks, and goes on serving."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from redis.exceptions import RedisError, ResponseError
+
+from taskbus.engine.engine import Engine
+from taskbus.model.errors import SetupError, TaskbusError
+
+_CHUNK_BYTES = 1 << 20
+# The ledger waits for the fork, and reads of it are refused after 5 s without progress.
+_FORK_SECONDS = 4
+_SILENCE_SECONDS = 60
+
+
+class NoSnapshot(SetupError):
+    """This server gives none, or none that can be read here."""
+
+
+async def _info(engine: Engine, section: str) -> list[str]:
+    reply: bytes = await engine.command(("INFO", section))
+    return reply.decode().splitlines()
+
+
+async def can_fork_now(engine: Engine) -> bool:
+    """Redis has one child at a time. A request would wait for it, or be given its older snapshot."""
+    return not {"rdb_bgsave_in_progress:1", "aof_rewrite_in_progress:1"} & {
+        *await _info(engine, "persistence")
+    }
+
+
+async def _streams_at_once(engine: Engine) -> bool:
+    """Otherwise the snapshot goes by way of the server's disk, which needs no wait for other replicas."""
+    with suppress(ResponseError, TaskbusError):
+        return bool((await engine.command(("CONFIG", "GET", "repl-diskless-sync-delay")))[1:] == [b"0"])
+    return False
+
+
+class Transfer:
+    def __init__(self, stream: asyncio.StreamReader) -> None:
+        self._stream = stream
+
+    async def line(self) -> bytes:
+        """Skips the empty lines that keep the connection alive."""
+        while (line := await asyncio.wait_for(self._stream.readline(), _SILENCE_SECONDS)) == b"\n":
+            pass
+        if not line:
+            raise ConnectionError("it closed the connection")
+        if line.startswith(b"-"):
+            raise ResponseError(line[1:].decode(errors="replace").strip())
+        return line.strip()
+
+    async def save(self, file: Path) -> None:
+        """The header gives the length, or else a mark that follows the last byte."""
+        header = (await self.line()).removeprefix(b"$")
+        mark = header.removeprefix(b"EOF:") if header.startswith(b"EOF:") else None
+        size, tail = 0, b""
+        with file.open("wb") as output:
+            while tail != mark if mark else size < int(header):
+                if not (chunk := await asyncio.wait_for(self._stream.read(_CHUNK_BYTES), _SILENCE_SECONDS)):
+                    raise ConnectionError("it closed the connection")
+                size += output.write(chunk)
+                tail = (tail + chunk)[-len(mark or b" ") :]
+            output.truncate(size - len(mark or b""))
+
+
+@asynccontextmanager
+async def forked(engine: Engine) -> AsyncIterator[Transfer]:
+    """The snapshot's instant lies between this call and the start of its block."""
+    if "cluster_enabled:1" in await _info(engine, "cluster"):
+        raise NoSnapshot("A Redis Cluster gives no snapshot of all its shards")
+    options = ("rdb-only", "1", *(("capa", "eof") if await _streams_at_once(engine) else ()))
+    connection = None
+    try:
+        connection = await engine.connect()
+        # A snapshot is not a reply that redis-py can parse, and it has no public way to the bytes.
+        assert connection._reader
+        transfer = Transfer(connection._reader)
+        async with asyncio.timeout(_FORK_SECONDS):
+            for command in (("REPLCONF", *options), ("PSYNC", "?", "-1")):
+                await connection.send_command(*command, check_health=False)
+                await transfer.line()
+        yield transfer
+    except ResponseError as error:
+        raise NoSnapshot(f"Redis refuses REPLCONF or PSYNC, which a snapshot needs: {error}") from None
+    except (RedisError, ConnectionError, TimeoutError) as error:
+        cause = str(error) or "it did not answer in time"
+        raise TaskbusError("unavailable", f"Redis broke off its snapshot: {cause}") from None
+    finally:
+        if connection:
+            await connection.disconnect(nowait=True)

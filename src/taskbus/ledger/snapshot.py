@@ -1,0 +1,104 @@
+"""A view of the ledger that stays as it was, and the pause in which to pair it with one of Redis."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Concatenate
+
+from sqlalchemy import Connection, NullPool, create_engine, inspect, select
+from sqlalchemy.exc import DBAPIError
+
+from taskbus.ledger.database import ABANDONED_SECONDS, Arguments, Outcome, parse_url
+from taskbus.ledger.tables import ledger_identity
+from taskbus.model.errors import SetupError, TaskbusError
+
+_LOCK_SECONDS = 20
+_SHUT_OUT_RELAYS = {
+    "sqlite": ["BEGIN IMMEDIATE"],
+    "postgresql": [
+        f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'",
+        f"SET LOCAL idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s'",
+        "LOCK TABLE relay_state IN SHARE ROW EXCLUSIVE MODE",
+    ],
+}
+_BEGIN_READING = {
+    "sqlite": ["BEGIN"],
+    "postgresql": [
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+        "SET LOCAL TIME ZONE 'UTC'",
+        "SET LOCAL idle_in_transaction_session_timeout = 0",
+        "SET LOCAL statement_timeout = 0",
+    ],
+}
+
+
+def _execute(connection: Connection, statements: dict[str, list[str]]) -> None:
+    for statement in statements[connection.dialect.name]:
+        connection.exec_driver_sql(statement)
+
+
+def _identity(connection: Connection) -> str:
+    return str(connection.execute(select(ledger_identity.c.id)).scalar_one())
+
+
+class LedgerView:
+    """One connection, whose transaction lasts from one call to the next."""
+
+    def __init__(self, url: str) -> None:
+        parsed = parse_url(url)
+        is_sqlite = parsed.drivername == "sqlite"
+        if is_sqlite and not Path(parsed.database or "").exists():
+            raise SetupError(f"There is no ledger at {parsed.database}. Pass --data-dir or --database-url.")
+        options = {"timeout": _LOCK_SECONDS} if is_sqlite else {"prepare_threshold": None}
+        self._engine = create_engine(parsed, poolclass=NullPool, hide_parameters=True, connect_args=options)
+        self._thread = ThreadPoolExecutor(1, "ledger-view")
+        self._connection: Connection | None = None
+        self.url = url
+
+    async def run(
+        self,
+        work: Callable[Concatenate[Connection, Arguments], Outcome],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Outcome:
+        def perform() -> Outcome:
+            self._connection = self._connection or self._engine.connect()
+            return work(self._connection, *arguments, **options)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, perform)
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise TaskbusError("unavailable", f"The ledger cannot be read: {cause}") from None
+
+    async def require_tables(self) -> None:
+        if not await self.run(lambda connection: inspect(connection).has_table(ledger_identity.name)):
+            raise SetupError("This database holds no Taskbus ledger. Check --database-url.")
+
+    async def identity(self) -> str:
+        return await self.run(_identity)
+
+    async def freeze(self) -> None:
+        """From here on it shows the ledger as it is now."""
+        await self.run(Connection.rollback)
+        await self.run(_execute, _BEGIN_READING)
+        await self.identity()  # The first read fixes the snapshot.
+
+    async def close(self) -> None:
+        if self._connection:
+            await asyncio.wrap_future(self._thread.submit(self._connection.close))
+        self._thread.shutdown()
+
+
+@asynccontextmanager
+async def relays_paused(url: str) -> AsyncIterator[None]:
+    """No relay commits within the block, so none trims from the journal what the ledger lacked before it."""
+    holder = LedgerView(url)
+    try:
+        await holder.run(_execute, _SHUT_OUT_RELAYS)
+        yield
+        await holder.identity()  # Fails if the lock was lost on the way.
+    finally:
+        await holder.close()

@@ -1,0 +1,1 @@
+"""Commands that reach the stores themselves, past the API: doctor, backup and restore."""

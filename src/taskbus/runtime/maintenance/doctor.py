@@ -1,0 +1,85 @@
+"""Audits every workspace: Redis in itself, the ledger in itself, and each against the other."""
+
+import msgspec
+
+from taskbus.engine import keys
+from taskbus.engine.audit import audit_workspace
+from taskbus.engine.records import FORMAT_VERSION
+from taskbus.engine.snapshot import NoSnapshot
+from taskbus.engine.stored import paired_ledger, stored_format
+from taskbus.engine.workspaces import registered_workspaces
+from taskbus.ledger.audit import LedgerAudit, ledger_workspaces
+from taskbus.model.base import Reply
+from taskbus.model.errors import SetupError
+from taskbus.runtime.maintenance.instant import Instant, as_they_run, one_instant
+
+_PASSES_WITHOUT_SNAPSHOT = 4
+
+
+class WorkspaceReport(Reply):
+    workspace: str
+    tasks: int
+    # Tasks with steps still in the journal, which are not compared with the ledger.
+    in_transit: int
+    findings: list[str]
+
+
+class Report(Reply):
+    clean: bool
+    # If set, the live stores were read, and only findings that came up in every pass are given.
+    no_snapshot: str | None
+    workspaces: list[WorkspaceReport]
+
+    def findings(self) -> list[str]:
+        return [f"{each.workspace}: {finding}" for each in self.workspaces for finding in each.findings]
+
+
+async def require_pair(stores: Instant) -> None:
+    fed, identity = await paired_ledger(stores.engine), await stores.ledger.identity()
+    if fed != identity:
+        raise SetupError(
+            f"These do not belong together: this Redis feeds ledger {fed or '(none)'}, and this ledger is "
+            f"{identity}. Check --redis-url and --database-url."
+        )
+
+
+async def _workspaces(stores: Instant) -> list[str]:
+    await require_pair(stores)
+    return sorted(await registered_workspaces(stores.engine) | await stores.ledger.run(ledger_workspaces))
+
+
+async def _audit(stores: Instant, workspace: str) -> WorkspaceReport:
+    if (version := await stored_format(stores.engine, workspace)) is None:
+        return WorkspaceReport(workspace, 0, 0, [f"Key {keys.key(workspace, 'meta')!r} is missing"])
+    if version > FORMAT_VERSION:
+        raise SetupError(f"Workspace '{workspace}' is stored in format {version}. Upgrade Taskbus.")
+    in_redis = await audit_workspace(stores.engine, workspace)
+    ledger = LedgerAudit(stores.engine, stores.ledger, workspace)
+    await ledger.run()
+    return WorkspaceReport(
+        workspace, ledger.tasks, len(ledger.in_transit), in_redis + ledger.findings.listed()
+    )
+
+
+async def _lasting_findings(stores: Instant, workspace: str) -> WorkspaceReport:
+    lasting = None
+    for _ in range(_PASSES_WITHOUT_SNAPSHOT):
+        await stores.ledger.freeze()
+        report = await _audit(stores, workspace)
+        lasting = [finding for finding in report.findings if lasting is None or finding in lasting]
+        if not lasting:
+            break
+    return msgspec.structs.replace(report, findings=lasting)
+
+
+async def examine(redis_url: str, database_url: str) -> Report:
+    """It changes nothing, and the service may be running. Raises `unavailable` if a store is down."""
+    no_snapshot = None
+    try:
+        async with one_instant(redis_url, database_url) as stores:
+            reports = [await _audit(stores, workspace) for workspace in await _workspaces(stores)]
+    except NoSnapshot as cause:
+        no_snapshot = str(cause)
+        async with as_they_run(redis_url, database_url) as stores:
+            reports = [await _lasting_findings(stores, workspace) for workspace in await _workspaces(stores)]
+    return Report(not any(report.findings for report in reports), no_snapshot, reports)

@@ -1,0 +1,41 @@
+"""Finds a service's Redis and ledger, whether or not the service runs."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from taskbus.ledger.database import sqlite_url
+from taskbus.model.errors import SetupError
+from taskbus.runtime.data_folder import DataFolder, FolderInUse
+from taskbus.runtime.embedded import embedded_address, embedded_redis
+from taskbus.runtime.settings import Settings
+
+
+class Stores(NamedTuple):
+    redis_url: str
+    database_url: str
+
+
+@contextmanager
+def _own_redis(folder: DataFolder) -> Iterator[str]:
+    if not folder.redis_folder.is_dir():
+        raise SetupError(f"There is no Taskbus data in {folder.path}. Pass --data-dir or --redis-url.")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(folder.claimed())
+        except FolderInUse:
+            server = embedded_address(folder.redis_folder)
+        else:
+            server = embedded_redis(folder.redis_folder)
+        yield stack.enter_context(server)
+
+
+@contextmanager
+def existing_stores(settings: Settings) -> Iterator[Stores]:
+    """Runs the embedded server for as long as it is needed, if no service does."""
+    folder = DataFolder(settings.data_dir)
+    with ExitStack() as stack:
+        yield Stores(
+            settings.redis_url or stack.enter_context(_own_redis(folder)),
+            settings.database_url or sqlite_url(str(folder.ledger_file)),
+        )
