@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
@@ -55,10 +55,6 @@ class Remote:
             return Client(*self.url_and_key(), timeout=timeout, retries=retries)
         except ValueError as error:
             raise SetupError(str(error)) from None
-
-    def request(self, method: str, path: str, *, json: Any = None, params: Any = None) -> Any:
-        with self.client() as client:
-            return client.request(method, path, json, query=params)
 
 
 HERE = Remote()
