@@ -57,6 +57,7 @@ _COMMANDS = {
     "Administer": {
         "keys": ("keys:app", "Create, list and revoke API keys."),
         "sinks": ("sinks:app", "See how delivery to sinks stands, and deal with parked events."),
+        "doctor": ("doctor:doctor", "Check that Redis and the ledger are sound, and agree."),
     },
 }
 
