@@ -1,11 +1,8 @@
 """Each workspace's signing secret, read from Redis once."""
 
-import re
-
 from taskbus.engine.engine import Engine
 from taskbus.engine.workspaces import open_workspace, workspace_exists
-
-WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
+from taskbus.model.access import WORKSPACE_NAME
 
 
 class WorkspaceSecrets:

@@ -20,6 +20,17 @@ class Verb(Record, Generic[Answer], kw_only=True):
     shares_steps: ClassVar[bool] = False
 
 
+NO_BRANCH = ""
+
+
+class Reach(Record):
+    """The branches and queues that a caller is limited to, in their matching form. None is no limit.
+    They are maps because that is how Lua has sets."""
+
+    branches: dict[str, bool] | None = None
+    queues: dict[str, bool] | None = None
+
+
 class Credential(Record):
     """What Lua checks again inside each step, and the `actor` of its events."""
 
@@ -27,6 +38,7 @@ class Credential(Record):
     key_digest: str | None = None
     worker_id: str | None = None
     token_epoch: str | None = None
+    reach: Reach | None = None
 
 
 class Repeat(Record):

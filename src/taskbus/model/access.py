@@ -1,5 +1,6 @@
 """Keys, tokens and who is calling."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from taskbus.model import limits
 from taskbus.model.base import Reply, Request
 
 DEFAULT_WORKSPACE = "default"
+WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
 
 KeyScope = Literal["admin", "supervisor", "producer"]
 Scope = KeyScope | Literal["worker"]

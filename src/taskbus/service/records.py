@@ -3,6 +3,7 @@
 from typing import Any
 
 from taskbus.ledger import events, task_lists
+from taskbus.ledger.reach import reached_uids
 from taskbus.model.base import Page, PageQuery, Position
 from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.errors import TaskbusError
@@ -13,6 +14,11 @@ from taskbus.service.context import Call
 from taskbus.service.ledger_reads import query_ledger, read_ledger
 
 _POSITION: Any = Position
+
+
+async def is_in_reach(call: Call, uid: int) -> bool:
+    reach = call.principal.credential.reach
+    return reach is None or bool(await read_ledger(call, reached_uids, [uid], reach))
 
 
 async def list_tasks(call: Call, query: TaskQuery) -> Page[TaskHeading]:

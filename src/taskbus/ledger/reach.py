@@ -1,0 +1,34 @@
+"""Narrows the ledger's tasks to those that a limited caller may see."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
+
+from taskbus.engine.calls import NO_BRANCH, Reach
+from taskbus.ledger.tables import task, task_segment
+from taskbus.model.names import name_key
+
+_OWN_SEGMENT = and_(task_segment.c.workspace == task.c.workspace, task_segment.c.task_uid == task.c.uid)
+
+
+def narrowed(
+    connection: Connection, found: list[ColumnElement[bool]], reach: Reach | None
+) -> list[ColumnElement[bool]]:
+    """Reads the segments of every task that `found` selects, so that must be a page or a batch at most."""
+    if reach and reach.queues:
+        # An expression, so that the planner keeps to the index that suits `found`.
+        found = [*found, task.c.queue_key.concat("").in_(reach.queues)]
+    if reach and reach.branches:
+        # Branches are stored as they were spelled, and SQL cannot fold them as `name_key` does.
+        branch = func.coalesce(task_segment.c.branch, NO_BRANCH)
+        spellings = connection.scalars(
+            select(branch).join_from(task, task_segment, _OWN_SEGMENT).where(*found).distinct()
+        )
+        inside = [each for each in spellings if (each and name_key(each, "branch")) in reach.branches]
+        found = [*found, ~exists().where(_OWN_SEGMENT, branch.not_in(inside))]
+    return found
+
+
+def reached_uids(connection: Connection, workspace: str, uids: Collection[int], reach: Reach) -> set[int]:
+    found = narrowed(connection, [task.c.workspace == workspace, task.c.uid.in_(uids)], reach)
+    return set(connection.scalars(select(task.c.uid).where(*found)))
