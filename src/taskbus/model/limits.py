@@ -42,6 +42,7 @@ PRIOR_ANSWERS = 10
 TASK_BANS = 10_000
 TASK_ROUTED_ROLES = 4000
 OPEN_ROUTINGS = 20_000
+TASK_BYTES = 16 * MIB
 
 # A task with a thousand full-size packages would otherwise be read as one 256 MiB reply.
 TASK_READ_BYTES = 4 * MIB
