@@ -10,11 +10,10 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from statistics import median
 from typing import Any
 
-from bench.figures import BenchError, print_table
+from bench.figures import print_table
 from bench.subject import Subject, answer, running_taskbus, send_in_bulk
 from taskbus.engine import keys
 from taskbus.model import limits
@@ -55,11 +54,17 @@ _PACKAGE = "x" * (limits.PAYLOAD_BYTES - 2)
 _WORST_TASKS: dict[str, dict[str, Any]] = {
     "1,000 segments with the most bans": {"workerBanList": _names("w", _BANS), "segments": [{}] * 1000},
     "1,000 routings with the most bans and roles": {
-        "workerBanList": _names("w", _BANS),
+        "workerBanList": _names("w", limits.TASK_ROUTED_BANS // limits.TASK_SEGMENTS),
         "segments": [{"roles": _names(f"r{number}", _ROLES), "scoreAbove": number} for number in range(1000)],
     },
-    "19 families of 51": {"workerBanList": _names("w", limits.TASK_BANS // 38), "clones": {"count": 50, "scoreAbove": 1}, "segments": [{}] * 19},
-    "the most bytes": {"segments": [{"workPackage": _PACKAGE}] * (limits.TASK_BYTES // limits.PAYLOAD_BYTES - 1)},
+    "19 families of 51": {
+        "workerBanList": _names("w", limits.TASK_BANS // 38),
+        "clones": {"count": 50, "scoreAbove": 1},
+        "segments": [{}] * 19,
+    },
+    "the most bytes": {
+        "segments": [{"workPackage": _PACKAGE}] * (limits.TASK_BYTES // limits.PAYLOAD_BYTES - 1)
+    },
 }
 
 
@@ -69,7 +74,12 @@ def _large_tasks(probe: Probe) -> None:
         other_bans = _names("v", len(fields.get("workerBanList", ())))
         probe.call(f"Create: {name}", "POST", "/tasks", {"taskId": "t", "roles": ["a"], **fields})
         probe.call(f"Read: {name}", "GET", "/tasks/t")
-        probe.call(f"Move and replace bans: {name}", "PATCH", "/tasks/t", {"queue": "other", "workerBanList": other_bans})
+        probe.call(
+            f"Move and replace bans: {name}",
+            "PATCH",
+            "/tasks/t",
+            {"queue": "other", "workerBanList": other_bans},
+        )
         probe.call(f"Delete: {name}", "DELETE", "/tasks/t")
 
 
@@ -79,7 +89,9 @@ def _heavy_families(probe: Probe) -> None:
 
     def create() -> None:
         for first in range(0, 100, 25):
-            send_in_bulk(probe.taskbus.http, "tasks", (task | {"taskId": n} for n in range(first, first + 25)))
+            send_in_bulk(
+                probe.taskbus.http, "tasks", (task | {"taskId": n} for n in range(first, first + 25))
+            )
 
     def push_at_once() -> None:
         with ThreadPoolExecutor(50) as threads:
@@ -97,14 +109,25 @@ def _heavy_families(probe: Probe) -> None:
     probe.watch(f"Expiry: {heavy}", expire)
     push_at_once()
     probe.call(f"Deactivate the holder: {heavy}", "PATCH", "/workers/holder", {"active": False})
-    probe.call(f"Reprioritise: {heavy}", "POST", "/operations", {"action": "reprioritize", "queue": "default", "priority": 5})
+    probe.call(
+        f"Reprioritise: {heavy}",
+        "POST",
+        "/operations",
+        {"action": "reprioritize", "queue": "default", "priority": 5},
+    )
     probe.call(f"Cancel: {heavy}", "POST", "/operations", {"action": "cancel", "queue": "default"})
 
 
 def _many_routings(probe: Probe) -> None:
     roles, branches = _names("r", limits.WORKER_ROLES), _names("b", limits.WORKER_BRANCHES)
     drafts = (
-        {"taskId": n, "roles": [roles[n % 200]], "branch": branches[n // 200], "scoreAbove": n % 1000, "workerBanList": ["banned"]}
+        {
+            "taskId": n,
+            "roles": [roles[n % 200]],
+            "branch": branches[n // 200],
+            "scoreAbove": n % 1000,
+            "workerBanList": ["banned"],
+        }
         for n in range(limits.OPEN_ROUTINGS)
     )
     send_in_bulk(probe.taskbus.http, "tasks", drafts)
@@ -114,11 +137,15 @@ def _many_routings(probe: Probe) -> None:
     probe.send("PUT", "/workers/able", wide | {"score": 1000})
     probe.send("PUT", "/workers/unable", wide | {"score": -1})
     for worker in ("able", "unable", "banned"):
-        probe.call(f"Work list of 1,000, {worker} worker: {many}", "GET", f"/workers/{worker}/worklist?limit=1000")
+        probe.call(
+            f"Work list of 1,000, {worker} worker: {many}", "GET", f"/workers/{worker}/worklist?limit=1000"
+        )
         probe.call(f"Explain, {worker} worker: {many}", "GET", f"/workers/{worker}/explain")
         probe.call(f"Push, {worker} worker: {many}", "POST", f"/workers/{worker}/next")
     probe.call(f"Unassignable: {many}", "GET", "/unassignable?limit=1000")
-    probe.call(f"Change the queue's priority: {many}", "PATCH", "/queues/default", {"priority": 3, "paused": True})
+    probe.call(
+        f"Change the queue's priority: {many}", "PATCH", "/queues/default", {"priority": 3, "paused": True}
+    )
     with ThreadPoolExecutor(1) as thread:
         thread.submit(probe.send, "POST", "/workers/unable/next?wait=2")
         time.sleep(0.3)
@@ -128,7 +155,9 @@ def _many_routings(probe: Probe) -> None:
 def _many_records(probe: Probe) -> None:
     profile = {"roles": _names("r", 15), "branches": _names("b", 15)}
     entries = [profile | {"workerId": number} for number in range(1000)]
-    probe.watch("Bulk of 1,000 workers, 256 slots each", lambda: send_in_bulk(probe.taskbus.http, "workers", entries))
+    probe.watch(
+        "Bulk of 1,000 workers, 256 slots each", lambda: send_in_bulk(probe.taskbus.http, "workers", entries)
+    )
     probe.call("List 1,000 workers", "GET", "/workers?limit=1000")
     probe.call("Switch to measured scores", "PUT", "/settings", {"scoreSource": "measured"})
     for name in _names("q", limits.QUEUES - 1):
@@ -145,5 +174,8 @@ def run(options: Namespace) -> None:
                 cases(Probe(taskbus, longest))
     print_table(
         ["Call", "Longest step, ms", f"Under {LIMIT_MILLIS}"],
-        ([case, f"{median(taken):.1f}", "yes" if median(taken) < LIMIT_MILLIS else "NO"] for case, taken in longest.items()),
+        (
+            [case, f"{median(taken):.1f}", "yes" if median(taken) < LIMIT_MILLIS else "NO"]
+            for case, taken in longest.items()
+        ),
     )

@@ -127,15 +127,26 @@ def test_limits_on_products(bus):
     refused("workerBanList", [*banning, {"workerBanList": ["extra"]}])
     bus.task("bans", segments=banning)
 
-    routed = [{"roles": [f"own{number}", *names(31)]} for number in range(125)]
+    routed = [{"roles": [f"own{number}", *names(19)]} for number in range(100)]
     refused("roles", [*routed, {"roles": ["extra"]}])
     bus.task("roles", segments=routed)
 
+    pairs = [{"workerBanList": names(1000), "scoreAbove": number} for number in range(2)]
+    refused("pairs", [*pairs, {"workerBanList": ["extra"]}])
+    bus.task("pairs", segments=pairs)
+
+
+def test_the_json_of_one_task(bus):
+    full = [{"workPackage": "x" * (256 * 1024 - 2)}] * 16
+    refusal = bus.http.post("/tasks", json={"roles": ["a"], "segments": [*full, {"summary": 1}]})
+    assert_problem(refusal, "too_large", "4 MiB")
+    assert len(bus.task("full", segments=full)["segments"]) == 16
+
 
 def test_open_routings(bus):
-    for start in range(0, 20_000, 1000):
+    for start in range(0, 10_000, 1000):
         bus.task(start, segments=[{"scoreAbove": start + number} for number in range(1000)])
-    assert_problem(bus.http.post("/tasks", json={"roles": ["extra"]}), "invalid", "20000")
+    assert_problem(bus.http.post("/tasks", json={"roles": ["extra"]}), "invalid", "10000")
     assert bus.task("known", scoreAbove=0)["status"] == "queued"
 
 

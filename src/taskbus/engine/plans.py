@@ -127,7 +127,7 @@ def _listed_families(
     task_id: str, task: TaskDraft, segments: list[SegmentDraft], shared: Payloads
 ) -> tuple[list[FamilyPlan], list[object]]:
     families: dict[str, FamilyPlan] = {}
-    contents, members, bans = [], 0, 0
+    contents, members, bans, size = [], 0, 0, 0
     for index, segment in enumerate(segments):
         try:
             family_id = optional_id(segment.segment_id, "segmentId") or f"{task_id}~{index + 1}"
@@ -142,6 +142,12 @@ def _listed_families(
         if bans > limits.TASK_BANS:
             raise invalid(
                 "workerBanList", f"entries may number at most {limits.TASK_BANS:,} over a task's segments"
+            )
+        size += sum(len(payload.text) for payload in own.values() if payload)
+        if size > limits.TASK_BYTES:
+            most = limits.TASK_BYTES // limits.MIB
+            raise TaskbusError(
+                "too_large", f"`segments` may hold {most} MiB of their own JSON; split the task"
             )
         family.payloads = _texts(own)
         family.inherits = [field for field, payload in shared.items() if payload and field not in own] or None

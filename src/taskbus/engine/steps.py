@@ -51,7 +51,9 @@ class SharedSteps:
                     # Those still gathered would only meet the same fault, each after its own time-out.
                     calls, self._gathered = calls + self._gathered, []
                     answers = [error] * len(calls)
-                for (_, reply), answer in zip(calls, answers, strict=True):
+                # A full step leaves its last calls untouched.
+                self._gathered[:0] = calls[len(answers) :]
+                for (_, reply), answer in zip(calls, answers, strict=False):
                     if not reply.done():
                         (reply.set_exception if isinstance(answer, Exception) else reply.set_result)(answer)
         finally:

@@ -40,9 +40,10 @@ PRIOR_ANSWERS = 10
 
 # Products of the above. Each bounds the index writes that one call can cause.
 TASK_BANS = 10_000
-TASK_ROUTED_ROLES = 4000
-OPEN_ROUTINGS = 20_000
-TASK_BYTES = 16 * MIB
+TASK_ROUTED_ROLES = 2000
+TASK_ROUTED_BANS = 2000
+OPEN_ROUTINGS = 10_000
+TASK_BYTES = 4 * MIB
 
 # A task with a thousand full-size packages would otherwise be read as one 256 MiB reply.
 TASK_READ_BYTES = 4 * MIB

@@ -32,6 +32,7 @@ return function()
     else
       transition.enqueue(member, 'segment.unassigned', { reason = 'fallback' })
     end
+    if step.isFull() then return true end
   end
   return #due == SLICE_SEGMENTS
 end

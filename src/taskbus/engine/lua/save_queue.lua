@@ -4,9 +4,12 @@
 local chores = require('lib.chores')
 local lanes = require('lib.lanes')
 local limits = require('shared.limits')
+local lists = require('lib.lists')
 local operations = require('lib.operations')
 local queues = require('lib.queues')
 local step = require('lib.step')
+
+local LANES_OFFERED_AT_ONCE = 1000
 
 local function checkTargets(queue)
   for _, escalation in ipairs(queue.escalations) do
@@ -17,11 +20,12 @@ local function checkTargets(queue)
   end
 end
 
+-- The sweep offers what is too much for this step.
 local function offerLanes(queue)
   if redis.call('EXISTS', step.keys.waiters) == 0 then return end
-  for _, name in ipairs(redis.call('ZRANGE', step.keys.heads, 0, -1)) do
-    if string.sub(name, 1, #queue.key + 1) == queue.key .. step.SEPARATOR then step.offered[name] = true end
-  end
+  local names = {}
+  for name in pairs(lanes.ofQueue(queue)) do names[#names + 1] = name end
+  if #names <= LANES_OFFERED_AT_ONCE then lists.toSet(names, step.offered) else lists.tell('SADD', step.keys.offers, names) end
 end
 
 local function timesOf(queue)

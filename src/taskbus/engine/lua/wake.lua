@@ -6,16 +6,15 @@ local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
 
-local SLICE_SEGMENTS = 100
+local SLICE_TASKS = 100
 
 return function()
-  local segments = 0
-  for _, taskId in ipairs(redis.call('ZRANGEBYSCORE', step.keys.schedules, '-inf', step.now, 'LIMIT', 0, SLICE_SEGMENTS)) do
+  local due = redis.call('ZRANGEBYSCORE', step.keys.schedules, '-inf', step.now, 'LIMIT', 0, SLICE_TASKS)
+  for _, taskId in ipairs(due) do
     local task = store.task(taskId)
     if task.scheduled > 0 then schedules.apply(task) end
     escalations.apply(task)
-    segments = segments + task.segments
-    if segments >= SLICE_SEGMENTS then break end
+    if step.isFull() then break end
   end
-  return segments > 0
+  return #due > 0
 end

@@ -35,9 +35,17 @@ local function weighBans(family, routings)
   task.banWeight, family.banWeight = taskWeight > 0 and taskWeight or nil, weight > 0 and weight or nil
 end
 
+-- Each pair of a worker and a routing is a key of its own, which costs more than an entry in one.
+local function countNew(bannedIn, name, bans)
+  local known, count = bannedIn[name] or {}, 0
+  bannedIn[name] = known
+  for _, workerId in ipairs(bans) do count, known[workerId] = count + (known[workerId] and 0 or 1), true end
+  return count
+end
+
 -- `rerouted` says that members may be entering lanes that do not exist yet.
 function admission.check(families, rerouted)
-  local lastFamilyIn, roles = {}, 0
+  local lastFamilyIn, roles, bannedIn, routedBans = {}, 0, {}, 0
   for _, family in ipairs(families) do
     local routings = 0
     for _, member in ipairs(family.members) do
@@ -50,9 +58,16 @@ function admission.check(families, rerouted)
         end
         admitRouting(name)
       end
-      if lastFamilyIn[name] ~= family then lastFamilyIn[name], routings = family, routings + 1 end
+      if lastFamilyIn[name] ~= family then
+        lastFamilyIn[name], routings = family, routings + 1
+        if family.bans then routedBans = routedBans + countNew(bannedIn, name, family.bans) end
+      end
     end
     weighBans(family, routings)
+    if routedBans > limits.TASK_ROUTED_BANS then
+      step.refuse('invalid', "`workerBanList`: a task may have at most " .. limits.TASK_ROUTED_BANS
+        .. ' different pairs of a banned worker and a routing; split the task')
+    end
   end
 end
 

@@ -32,7 +32,7 @@ function assignments.oldestReserved(workerId)
 end
 
 function assignments.push(worker)
-  if not worker.active then return nil end
+  if not (worker and worker.active) then return nil end
   if holds.isFull(worker) then return assignments.resume(holds.newest(worker.workerId)) end
   local member = assignments.oldestReserved(worker.workerId)
   if not member then

@@ -5,13 +5,29 @@ local step = require('lib.step')
 
 local banCounts = {}
 
+local changes
+
 local function count(bans, places, change)
   for name in pairs(places) do
-    for _, workerId in ipairs(bans) do
+    changes = changes or {}
+    local byWorker = changes[name] or {}
+    changes[name] = byWorker
+    for _, workerId in ipairs(bans) do byWorker[workerId] = (byWorker[workerId] or 0) + change end
+  end
+end
+
+function banCounts.begin()
+  changes = nil
+end
+
+function banCounts.commit()
+  for name, byWorker in pairs(changes or lists.NONE) do
+    for workerId, change in pairs(byWorker) do
       local key = step.keys.banned .. workerId
-      if redis.call('HINCRBY', key, name, change) == 0 then redis.call('HDEL', key, name) end
+      if change ~= 0 and redis.call('HINCRBY', key, name, change) == 0 then redis.call('HDEL', key, name) end
     end
   end
+  changes = nil
 end
 
 local function only(places, other)

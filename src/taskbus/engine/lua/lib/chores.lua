@@ -9,7 +9,7 @@ local transition = require('lib.transition')
 local workers = require('lib.workers')
 
 local chores = {}
-local SLICE_SEGMENTS = 200
+local SLICE_ITEMS = 200
 
 -- Each does one slice and says whether it is done.
 local slices = {}
@@ -17,19 +17,20 @@ local slices = {}
 function slices.vacate(workerId)
   local worker = workers.find(workerId)
   if worker and worker.active then return true end
-  while holds.newest(workerId) do transition.enqueue(holds.newest(workerId), 'segment.unassigned', { reason = 'inactive' }) end
-  local reserved = redis.call('ZRANGE', step.keys.reserved .. workerId, 0, SLICE_SEGMENTS - 1)
-  for _, segmentId in ipairs(reserved) do transition.enqueue(store.segment(segmentId), 'segment.unassigned', { reason = 'inactive' }) end
-  return #reserved < SLICE_SEGMENTS
+  while not step.isFull() do
+    local reservedId = redis.call('ZRANGE', step.keys.reserved .. workerId, 0, 0)[1]
+    local member = holds.newest(workerId) or reservedId and store.segment(reservedId)
+    if not member then return true end
+    transition.enqueue(member, 'segment.unassigned', { reason = 'inactive' })
+  end
+  return false
 end
 
 function slices.close(queueKey)
-  local taskIds, segments = redis.call('ZRANGE', step.keys.unfinished .. queueKey, 0, SLICE_SEGMENTS - 1), 0
+  local taskIds = redis.call('ZRANGE', step.keys.unfinished .. queueKey, 0, SLICE_ITEMS - 1)
   for _, taskId in ipairs(taskIds) do
-    local task = store.task(taskId)
-    segments = segments + task.segments
-    transition.cancelAll(task)
-    if segments >= SLICE_SEGMENTS then break end
+    transition.cancelAll(store.task(taskId))
+    if step.isFull() then break end
   end
   if #taskIds == 0 then
     checkPool.clear(queueKey)
@@ -39,12 +40,12 @@ function slices.close(queueKey)
 end
 
 function slices.operate(operationId)
-  return operations.continue(operationId, SLICE_SEGMENTS)
+  return operations.continue(operationId)
 end
 
 function slices.rescore()
   -- Required here, because the roster starts chores itself.
-  return require('lib.roster').rescore(SLICE_SEGMENTS)
+  return require('lib.roster').rescore(SLICE_ITEMS)
 end
 
 -- Returns the chore while it is unfinished.

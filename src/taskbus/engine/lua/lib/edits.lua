@@ -40,9 +40,8 @@ function edits.change(families, edit, onlyMember)
     changeMembers(family, edit, onlyMember)
     if edit.ban then bans.add(family, edit.ban) end
     if edit.unban then family.bans = lists.without(family.bans, lists.toSet(edit.unban)) end
-    admission.check({ family })
   end
-  if edit.reroutes then admission.check(families, true) end
+  admission.check(families, edit.reroutes)
 end
 
 local function writePayload(families, field, text, isShared)

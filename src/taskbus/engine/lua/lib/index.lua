@@ -6,9 +6,29 @@ local eligibility = require('lib.eligibility')
 local lanes = require('lib.lanes')
 local lists = require('lib.lists')
 local step = require('lib.step')
+local writes = require('lib.writes')
 
 local index = {}
 local NOWHERE = { places = lists.NONE, excluded = lists.NONE }
+
+-- Changes to excluded sets, by key. Searches read them, so they cannot wait for the end of the step.
+local exclusions
+
+local function exclude(workerId, name, family, place)
+  local key = lanes.excludedKey(workerId, name)
+  exclusions = exclusions or {}
+  exclusions[key] = exclusions[key] or {}
+  exclusions[key][family.id] = place
+end
+
+function index.begin()
+  exclusions = nil
+end
+
+function index.commit()
+  if exclusions then writes.commitScores(exclusions) end
+  exclusions = nil
+end
 
 function index.entries(family)
   local places
@@ -31,7 +51,7 @@ function index.update(family)
       lanes.touch(name)
     end
     for workerId in pairs(old.excluded) do
-      if not (stays and new.excluded[workerId]) then redis.call('ZREM', lanes.excludedKey(workerId, name), family.id) end
+      if not (stays and new.excluded[workerId]) then exclude(workerId, name, family, false) end
     end
   end
   for name, place in pairs(new.places) do
@@ -41,7 +61,7 @@ function index.update(family)
       lanes.touch(name)
     end
     for workerId in pairs(new.excluded) do
-      if moved or not old.excluded[workerId] then redis.call('ZADD', lanes.excludedKey(workerId, name), place, family.id) end
+      if moved or not old.excluded[workerId] then exclude(workerId, name, family, place) end
     end
   end
   family.indexed = new

@@ -1,8 +1,10 @@
 -- A lane holds the queued families of one routing: queue, roles, branch and scoreAbove.
 -- `heads` orders the non-empty lanes, and a door lists those of one role and branch.
+local limits = require('shared.limits')
 local memo = require('lib.memo')
 local queues = require('lib.queues')
 local step = require('lib.step')
+local writes = require('lib.writes')
 
 local lanes = {}
 local SEPARATOR = step.SEPARATOR
@@ -22,7 +24,7 @@ function lanes.door(role, branch)
   return role .. SEPARATOR .. branch
 end
 
-lanes.parse = memo(25000, function(name)
+lanes.parse = memo(limits.OPEN_ROUTINGS * 1.5, function(name)
   local queue, roleKey, branch, scoreAbove = string.match(name, '^([^\31]*)\31([^\31]*)\31([^\31]*)\31(.*)$')
   local roles = {}
   for role in string.gmatch(roleKey, '[^\30]+') do roles[#roles + 1] = role end
@@ -98,15 +100,22 @@ function lanes.commit()
   end
 end
 
--- Only a queue with a new priority needs this; OPEN_ROUTINGS bounds the cost.
-function lanes.rerank(queue)
-  local heads, prefix = redis.call('ZRANGE', step.keys.heads, 0, -1, 'WITHSCORES'), queue.key .. SEPARATOR
+-- The lanes of one queue, with their ranks. OPEN_ROUTINGS bounds the cost.
+function lanes.ofQueue(queue)
+  local heads, prefix, ranks = redis.call('ZRANGE', step.keys.heads, 0, -1, 'WITHSCORES'), queue.key .. SEPARATOR, {}
   for slot = 1, #heads, 2 do
-    if string.sub(heads[slot], 1, #prefix) == prefix then
-      local _, place = lanes.unrank(tonumber(heads[slot + 1]))
-      redis.call('ZADD', step.keys.heads, lanes.rank(queue.priority, place), heads[slot])
-    end
+    if string.sub(heads[slot], 1, #prefix) == prefix then ranks[heads[slot]] = heads[slot + 1] end
   end
+  return ranks
+end
+
+function lanes.rerank(queue)
+  local ranks = lanes.ofQueue(queue)
+  for name, rank in pairs(ranks) do
+    local _, place = lanes.unrank(tonumber(rank))
+    ranks[name] = lanes.rank(queue.priority, place)
+  end
+  writes.commitScores({ [step.keys.heads] = ranks })
 end
 
 return lanes

@@ -30,11 +30,22 @@ function lists.without(list, unwanted)
   return kept
 end
 
--- One command over any number of arguments; `unpack` fails near 8,000.
+-- `unpack` fails near 8,000 values.
+local MOST_ARGUMENTS = 4000
+
+-- A write over any number of arguments, or over the first `count`.
+function lists.tell(command, key, arguments, count)
+  count = count or #arguments
+  for first = 1, count, MOST_ARGUMENTS do
+    redis.call(command, key, unpack(arguments, first, math.min(first + MOST_ARGUMENTS - 1, count)))
+  end
+end
+
+-- A read that answers once for each of any number of arguments.
 function lists.ask(command, key, arguments)
   local answers = {}
-  for first = 1, #arguments, 4000 do
-    local part = redis.call(command, key, unpack(arguments, first, math.min(first + 3999, #arguments)))
+  for first = 1, #arguments, MOST_ARGUMENTS do
+    local part = redis.call(command, key, unpack(arguments, first, math.min(first + MOST_ARGUMENTS - 1, #arguments)))
     if #arguments == #part then return part end
     for offset = 1, #part do answers[first + offset - 1] = part[offset] end
   end

@@ -12,6 +12,8 @@ local FIRST_BUDGET = 2
 local GROWTH = 4
 -- Asking whether a door exists costs far less than judging a lane.
 local DOORS_PER_LANE = 8
+-- Past this, spelling the doors out costs more than reading every head.
+local MOST_DOORS = 8192
 local REMEMBERED_DOORS = 512
 
 local function doorsOf(worker, allowance)
@@ -27,7 +29,7 @@ end
 
 -- The lanes behind the worker's doors as name, rank, name, rank..., or nil if they pass the allowance.
 local function behindDoors(worker, allowance)
-  local doors = doorsOf(worker, allowance * DOORS_PER_LANE)
+  local doors = doorsOf(worker, math.min(allowance * DOORS_PER_LANE, MOST_DOORS))
   if not doors then return nil end
   local names, highest = {}, worker.score and string.format('(%.17g', worker.score) or '-inf'
   for position, exists in ipairs(lists.ask('SMISMEMBER', step.keys.doors, doors)) do

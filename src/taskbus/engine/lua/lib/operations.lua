@@ -109,8 +109,8 @@ local function concerns(operation, task)
 end
 
 -- Says whether the operation is over.
-function operations.continue(operationId, mostSegments)
-  local operation, segments = operations.find(operationId), 0
+function operations.continue(operationId)
+  local operation = operations.find(operationId)
   if not operation or operation.status ~= 'running' then return true end
   local target = operation.toQueue and queues.find(operation.toQueue)
   if operation.toQueue and (not target or target.closing) then
@@ -118,11 +118,11 @@ function operations.continue(operationId, mostSegments)
     return true
   end
   local pending = scans.pending(operation.scan)
-  while pending[1] and segments < mostSegments do
+  while pending[1] and not step.isFull() do
     local task = store.task(table.remove(pending))
+    step.spend(0.25)
     operation.examined = math.min(operation.examined + 1, operation.total)
     if concerns(operation, task) then
-      segments = segments + task.segments
       local changed = step.actFor(operation, function() return actions[operation.action](task, operation) end)
       operation.changed = operation.changed + (changed and 1 or 0)
     end

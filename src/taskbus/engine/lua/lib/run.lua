@@ -6,6 +6,7 @@
 --
 -- One step may carry several calls of a verb that changes nothing before it has passed its checks.
 -- They run in turn, and share the step's reads, its gathered writes and its journal entry.
+-- A full step answers only the calls that it has run.
 local callers = require('lib.callers')
 local handOff = require('lib.hand_off')
 local holds = require('lib.holds')
@@ -52,6 +53,7 @@ local function performAll(verb, arguments)
     step.claim = arguments[first + 2] ~= '' and cmsgpack.unpack(arguments[first + 2]) or nil
     local reply, refusal = step.attempt(perform, verb, arguments[first + 3])
     replies[#replies + 1] = reply or { cmsgpack.pack(refusal) }
+    if step.isFull() then break end
   end
   return replies
 end

@@ -7,6 +7,8 @@ local step = {}
 
 step.SEPARATOR = '\31'
 
+local FULL_EFFORT = 120
+
 local keysOf = memo(1000, function(prefix)
   local keys = {}
   for name, spelling in pairs(names) do keys[name] = prefix .. spelling end
@@ -18,7 +20,18 @@ function step.begin(prefix)
   step.keys = keysOf(prefix)
   step.micros = time[1] * 1000000 + time[2]
   step.now = math.floor(step.micros / 1000)
+  step.effort = 0
   step.ticks, step.nudged, step.offered, step.proxy = 0, {}, {}, nil
+end
+
+-- Redis's clock stands still inside a step, so its length is reckoned instead, in plain segments changed.
+function step.spend(effort)
+  step.effort = step.effort + effort
+end
+
+-- Work that can wait for the next step stops here, after a few milliseconds.
+function step.isFull()
+  return step.effort >= FULL_EFFORT
 end
 
 -- Notes that something about a worker has changed, so that they are served if they are waiting.

@@ -14,6 +14,8 @@ local tasks, families, touchedTasks, touchedFamilies
 
 function store.begin()
   tasks, families, touchedTasks, touchedFamilies = {}, {}, {}, {}
+  index.begin()
+  banCounts.begin()
 end
 
 function store.task(taskId)
@@ -141,6 +143,7 @@ function store.touch(family)
     store.touchTask(family.task)
     family.indexed, families[family.id], touchedFamilies[#touchedFamilies + 1] = index.entries(family), family, family
     banCounts.notice(family)
+    step.spend(#family.members + (family.banWeight or 0) / 10)
   end
 end
 
@@ -163,6 +166,8 @@ function store.commit()
     writes.field(step.keys.families, family.id, row)
     family.indexed, touchedFamilies[position] = nil, nil
   end
+  index.commit()
+  banCounts.commit()
   for position = 1, #touchedTasks do
     local task = touchedTasks[position]
     taskState.publish(task, task.before)

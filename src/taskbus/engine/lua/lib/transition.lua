@@ -10,6 +10,7 @@ local taskState = require('lib.task_state')
 local writes = require('lib.writes')
 
 local transition = {}
+local BYTES_PER_EFFORT = 16384
 
 local function setDeadline(member, deadline)
   if deadline or member.deadline then writes.score(step.keys.leases, member.id, deadline or false) end
@@ -68,6 +69,7 @@ function transition.assign(member, workerId, scheme, workPackage)
     { scheme = scheme, workPackage = workPackage, waitedMs = math.max(waited, 0) })
   member.hold, member.assignedAt = step.hold(), step.now
   if step.proxy and wasReserved then member.preassignTo, member.fallbackAt = workerId, fallbackAt end
+  step.spend(#workPackage / BYTES_PER_EFFORT)
   holds.add(member)
   payloads.publish(member, workPackage)
 end

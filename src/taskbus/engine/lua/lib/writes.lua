@@ -1,7 +1,8 @@
 -- Gathers writes to hashes and sorted sets that no later part of a step reads, and makes one command
 -- of each key's. A call into Redis costs more than the write itself.
+local lists = require('lib.lists')
+
 local writes = {}
-local MOST_ARGUMENTS = 4000
 local hashes, sortedSets
 
 function writes.begin()
@@ -19,12 +20,6 @@ function writes.score(key, member, score)
   if entries then entries[member] = score else sortedSets[key] = { [member] = score } end
 end
 
-local function send(command, key, arguments, count)
-  for first = 1, count, MOST_ARGUMENTS do
-    redis.call(command, key, unpack(arguments, first, math.min(first + MOST_ARGUMENTS - 1, count)))
-  end
-end
-
 -- Reused, so that they do not grow again for every key.
 local kept, removed = {}, {}
 
@@ -39,14 +34,18 @@ local function flush(gathered, add, remove, nameSlot)
         removed[removedCount] = name
       end
     end
-    send(remove, key, removed, removedCount)
-    send(add, key, kept, keptCount)
+    lists.tell(remove, key, removed, removedCount)
+    lists.tell(add, key, kept, keptCount)
   end
 end
 
+function writes.commitScores(gathered)
+  flush(gathered, 'ZADD', 'ZREM', 2)
+end
+
 function writes.commit()
-  if next(hashes) then flush(hashes, 'HSET', 'HDEL', 1) end
-  if next(sortedSets) then flush(sortedSets, 'ZADD', 'ZREM', 2) end
+  flush(hashes, 'HSET', 'HDEL', 1)
+  writes.commitScores(sortedSets)
   writes.begin()
 end
 
