@@ -157,6 +157,8 @@ class KeyRecord(Record):
     name: str
     scope: KeyScope
     created_at: int
+    branches: list[str] | None = None  # as spelled; an empty name stands for having no branch
+    queues: list[str] | None = None
 
 
 def segment_id(family_id: str, position: int) -> str:

@@ -1,5 +1,7 @@
 """Checks and prepares Redis and the ledger before the service takes a request."""
 
+import logging
+
 from taskbus.access.api_keys import install_first_key, key_text, workspace_of
 from taskbus.engine import server_checks
 from taskbus.engine.engine import Engine
@@ -13,6 +15,8 @@ from taskbus.runtime.data_folder import DataFolder
 from taskbus.runtime.settings import Settings
 from taskbus.runtime.wiring import Wiring
 from taskbus.service.context import Backends
+
+log = logging.getLogger(__name__)
 
 
 async def _settle_first_key(engine: Engine, settings: Settings, folder: DataFolder) -> str:
@@ -47,6 +51,18 @@ async def _pair_ledger(backends: Backends) -> None:
         )
 
 
+async def _warn_of_missing_workspaces(backends: Backends) -> None:
+    """Not an error, since a workspace can only be created through a running service."""
+    existing = await registered_workspaces(backends.engine)
+    for workspace, users in backends.named_workspaces().items():
+        if workspace not in existing:
+            log.warning(
+                "Workspace %r does not exist, so these wait for `taskbus workspaces create`: %s",
+                workspace,
+                ", ".join(users),
+            )
+
+
 async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder) -> str:
     """Returns where the user finds the admin key."""
     # It must start while a replica is down. The first confirmed write confirms these too.
@@ -62,6 +78,7 @@ async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder)
         for workspace in await registered_workspaces(engine) | {DEFAULT_WORKSPACE}:
             await open_workspace(engine, workspace)
         await register_workspace(engine, DEFAULT_WORKSPACE)
+        await _warn_of_missing_workspaces(backends)
         return await _settle_first_key(engine, settings, folder)
     except TaskbusError as error:
         raise SetupError(error.detail) from None

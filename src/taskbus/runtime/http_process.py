@@ -12,6 +12,8 @@ from taskbus.api.routes import SECTIONS
 from taskbus.runtime.logs import configure_logging
 from taskbus.runtime.wiring import Wiring
 
+ROUTES = [*docs.ROUTES, *pages.ROUTES, *(route for section in SECTIONS.values() for route in section)]
+
 
 def _exit_with_parent() -> None:
     """An orphan would keep the port, and take requests away from the next start."""
@@ -23,8 +25,7 @@ def _exit_with_parent() -> None:
 def load_application(wiring: Wiring) -> Application:
     configure_logging(wiring.log_level)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    routes = [*docs.ROUTES, *pages.ROUTES, *(route for section in SECTIONS.values() for route in section)]
-    application = Application(wiring.backends(), routes)
+    application = Application(wiring.backends(), ROUTES)
     logging.getLogger(__name__).info("Started a process that answers HTTP")
     # Modules live forever; leaving them out of collections keeps pauses short.
     gc.freeze()

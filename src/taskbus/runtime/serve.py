@@ -18,6 +18,7 @@ from granian.log import LogLevels
 from taskbus.duties.runner import run_duties
 from taskbus.integrations.sinks.settings import read_sinks
 from taskbus.ledger.database import sqlite_url
+from taskbus.model.access_settings import read_access_settings
 from taskbus.model.limits import MIB
 from taskbus.model.profile_source import read_profile_source
 from taskbus.runtime.data_folder import DataFolder
@@ -104,6 +105,9 @@ def serve(settings: Settings) -> None:
     _allow_many_connections()
     profile_source = read_profile_source(settings.profiles, settings.profile_url, os.environ)
     sinks = read_sinks(settings.sinks)
+    access = read_access_settings(
+        settings.oidc, settings.cors_origins, settings.key_rate_limit, settings.token_rate_limit
+    )
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
         stack.enter_context(folder.claimed())
@@ -111,7 +115,9 @@ def serve(settings: Settings) -> None:
         wiring = Wiring(
             settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)),
             settings.database_url or _private_sqlite(folder),
-            Policy(settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks),
+            Policy(
+                settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks, access=access
+            ),
             profile_source,
             log_level=settings.log_level,
         )

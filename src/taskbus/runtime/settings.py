@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from taskbus.model.access_settings import KEY_RATE_LIMIT, TOKEN_RATE_LIMIT
 from taskbus.model.errors import SetupError
 
 DEFAULT_CONFIG = Path("taskbus.toml")
@@ -30,6 +31,10 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     admin_key: SecretStr | None = None
     sinks: list[dict[str, Any]] = Field([], repr=False)
+    oidc: list[dict[str, Any]] = []
+    cors_origins: list[str] = []
+    key_rate_limit: int = Field(KEY_RATE_LIMIT, ge=1)
+    token_rate_limit: int = Field(TOKEN_RATE_LIMIT, ge=1)
 
     @field_validator("admin_key")
     @classmethod

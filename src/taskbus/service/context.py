@@ -12,6 +12,7 @@ from taskbus.engine.mailbox import Mailboxes
 from taskbus.engine.verbs.sweeps import ContinueChore
 from taskbus.integrations.profiles.directory import ProfileDirectory
 from taskbus.ledger.database import Ledger
+from taskbus.model.access_settings import AccessSettings
 from taskbus.model.limits import MIB
 from taskbus.model.sinks import SinkSettings
 
@@ -21,6 +22,7 @@ class Policy:
     retention_days: float = 30
     most_journal_bytes: int = 256 * MIB
     sinks: tuple[SinkSettings, ...] = ()
+    access: AccessSettings = field(default_factory=AccessSettings)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,17 @@ class Backends:
     @cached_property
     def mailboxes(self) -> Mailboxes:
         return Mailboxes(self.engine, self.stopping)
+
+    def named_workspaces(self) -> dict[str, list[str]]:
+        """Each workspace that the settings name, with what names it."""
+        named: dict[str, list[str]] = {}
+        for workspace, user in (
+            *((sink.workspace, f"sink {sink.name}") for sink in self.policy.sinks),
+            *((issuer.workspace, f"oidc {issuer.issuer}") for issuer in self.policy.access.oidc),
+            *([(self.profiles.workspace, "profiles")] if self.profiles else []),
+        ):
+            named.setdefault(workspace, []).append(user)
+        return named
 
     async def close(self) -> None:
         if self.profiles:

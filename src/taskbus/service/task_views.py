@@ -9,6 +9,7 @@ from taskbus.model.errors import TaskbusError
 from taskbus.model.tasks import Segment, Task
 from taskbus.service.context import Call
 from taskbus.service.ledger_reads import read_ledger
+from taskbus.service.records import is_in_reach
 
 
 async def fetch_shed(call: Call, view: TaskView) -> None:
@@ -29,9 +30,16 @@ async def _fetch_or_omit(call: Call, view: TaskView, *, was_written: bool) -> No
         view.contents = None
 
 
+async def _read_retired(call: Call, uid: RetiredTask, only_family: str | None = None) -> Task:
+    """Redis no longer knows its queue and branches, so it could not apply the caller's limits."""
+    if not await is_in_reach(call, uid):
+        raise TaskbusError("not_found", "There is no such task or segment")
+    return await read_ledger(call, read_task, uid, only_family)
+
+
 async def shown_task(call: Call, view: TaskView | RetiredTask, *, was_written: bool = True) -> Task:
     if isinstance(view, RetiredTask):
-        return await read_ledger(call, read_task, view)
+        return await _read_retired(call, view)
     await _fetch_or_omit(call, view, was_written=was_written)
     return view.shown()
 
@@ -40,7 +48,7 @@ async def shown_segment(
     call: Call, view: TaskView | RetiredTask, segment_id: str, *, was_written: bool = True
 ) -> Segment:
     if isinstance(view, RetiredTask):
-        task = await read_ledger(call, read_task, view, family_id(segment_id))
+        task = await _read_retired(call, view, family_id(segment_id))
     else:
         task = await shown_task(call, view, was_written=was_written)
     for segment in task.segments:

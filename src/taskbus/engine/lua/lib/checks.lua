@@ -5,6 +5,7 @@ local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
 local lanes = require('lib.lanes')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local step = require('lib.step')
 local store = require('lib.store')
 
@@ -26,7 +27,8 @@ local function unseen(worker, queue)
   for turn = 1, #ids do
     -- Starting anywhere keeps colleagues from meeting the checks in one order.
     local check = checkPool.find(ids[(turn + step.micros) % #ids + 1])
-    if not eligibility.routing(worker, lanes.parse(lanes.nameOf(standIn(check))), 'push') then return check end
+    local lane = lanes.parse(lanes.nameOf(standIn(check)))
+    if reach.hasCheck(check.queue, check.branchKey) and not eligibility.routing(worker, lane, 'push') then return check end
   end
 end
 
@@ -72,7 +74,7 @@ end
 local function bygone(worker, segmentId)
   local checkId = string.match(segmentId, '^[^~]*')
   local check = redis.call('SISMEMBER', step.keys.seenChecks .. worker.workerId, checkId) == 1 and checkPool.find(checkId)
-  return check and standIn(check, segmentId)
+  return check and reach.hasCheck(check.queue, check.branchKey) and standIn(check, segmentId)
 end
 
 -- The segment that a worker means by an id: a check that they hold under it, the real one, or a past check.
@@ -80,9 +82,10 @@ function checks.meantBy(worker, segmentId)
   for _, heldId in ipairs(holds.of(worker.workerId)) do
     local member = store.segment(heldId)
     local disguise = member.family.task.check
-    if disguise and disguise.segmentId == segmentId then return member end
+    if disguise and disguise.segmentId == segmentId and reach.hasFamily(member.family) then return member end
   end
-  return store.segment(segmentId) or bygone(worker, segmentId) or store.getSegment(segmentId)
+  local real = store.segment(segmentId)
+  return real and reach.hasFamily(real.family) and real or bygone(worker, segmentId) or store.getSegment(segmentId)
 end
 
 return checks

@@ -41,7 +41,8 @@ local function serve(workerId)
   while open > 0 and waiter.requests[1] and (not wasServed or holds.isFull(worker)) do
     local request, assignment = waiter.requests[1], nil
     if isHeard(request) then
-      assignment = step.actFor({ actor = request.caller.actor, hold = request.hold }, assignments.push, worker)
+      local proxy = { actor = request.caller.actor, reach = request.caller.reach, hold = request.hold }
+      assignment = step.actFor(proxy, assignments.push, worker)
       if not assignment then break end
       store.commit()
       lanes.commit()

@@ -2,6 +2,7 @@
 -- none left they keep the turn for a moment, so that asking again after a time-out costs them nothing.
 local eligibility = require('lib.eligibility')
 local lists = require('lib.lists')
+local reach = require('lib.reach')
 local slots = require('lib.slots')
 local step = require('lib.step')
 local workers = require('lib.workers')
@@ -62,6 +63,23 @@ function waiters.refile(waiter)
   redis.call('UNLINK', step.keys.waitSkips)
 end
 
+-- Before a request joins. A waiter has a reach while it covers all their requests, which lets a search
+-- pass them by as quickly as one whose profile does not fit.
+function waiters.widenTo(waiter, wanted)
+  local before = waiter.reach
+  if not waiter.requests[1] then
+    waiter.reach = wanted
+  elseif not reach.isWithin(wanted, before) then
+    waiter.reach = nil
+  end
+  if not reach.isWithin(waiter.reach, before) then redis.call('UNLINK', step.keys.waitSkips) end
+end
+
+local function fits(worker, lane)
+  return worker.active and not eligibility.routing(worker, lane, 'push')
+    and reach.covers(waiters.find(worker.workerId).reach, lane.queue, lane.branch)
+end
+
 -- The first waiter in a slot, past the turn `after`, whose profile opens the lane. A long run of
 -- others, such as juniors ahead of a senior, is noted and never read again.
 local function firstInSlot(slot, lane, after, mostReads)
@@ -72,8 +90,7 @@ local function firstInSlot(slot, lane, after, mostReads)
   repeat
     local entries = redis.call('ZRANGEBYSCORE', key, string.format('(%.0f', passed), '+inf', 'WITHSCORES', 'LIMIT', 0, count)
     for position = 1, #entries, 2 do
-      local worker = workers.find(entries[position])
-      if worker.active and not eligibility.routing(worker, lane, 'push') then
+      if fits(workers.find(entries[position]), lane) then
         found, foundTurn = entries[position], tonumber(entries[position + 1])
         break
       end
