@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from taskbus.engine.engine import Engine
 from taskbus.integrations.profiles.directory import ProfileDirectory
-from taskbus.ledger.database import Ledger
+from taskbus.ledger.pairing import PairedLedger
 from taskbus.model.profile_source import ProfileSource
 from taskbus.service.context import Backends, Policy
 
@@ -21,4 +21,5 @@ class Wiring:
         """Connections open on first use, in the event loop that uses them."""
         engine = Engine(self.redis_url)
         profiles = ProfileDirectory(self.profile_source, engine) if self.profile_source else None
-        return Backends(engine, Ledger(self.database_url), self.policy, profiles)
+        ledger = PairedLedger(self.database_url, engine, self.policy.sinks)
+        return Backends(engine, ledger, self.policy, profiles)
