@@ -57,8 +57,15 @@ async def registered_workspaces(engine: Engine) -> set[str]:
     return {name.decode() for name in await engine.command(("SMEMBERS", keys.WORKSPACES))}
 
 
-async def fed_ledger(engine: Engine, identity: str) -> str:
-    """The identity of the ledger that this Redis feeds, which becomes the one given if it had none."""
-    earlier: bytes | None = await engine.command(("GET", keys.LEDGER))
-    earlier = earlier or await engine.command(("SET", keys.LEDGER, identity, "NX", "GET"))
+async def fed_ledger(engine: Engine) -> str | None:
+    """The identity of the ledger that this Redis feeds."""
+    identity: bytes | None = await engine.command(("GET", keys.LEDGER))
+    return identity.decode() if identity else None
+
+
+async def feed_ledger(engine: Engine, identity: str) -> str:
+    """Makes it the one given, if there was none, and says which it is."""
+    if fed := await fed_ledger(engine):
+        return fed
+    earlier: bytes | None = await engine.command(("SET", keys.LEDGER, identity, "NX", "GET"), confirmed=True)
     return earlier.decode() if earlier else identity

@@ -5,7 +5,7 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from taskbus.ledger import sink_tables  # noqa: F401  (puts its tables on the shared metadata)
@@ -23,13 +23,25 @@ def _require_utf8(connection: Connection) -> None:
         raise SetupError(f"The ledger's database has the encoding {encoding}. Create it with ENCODING UTF8.")
 
 
-def migrate(connection: Connection) -> str:
-    """One transaction, under a lock, so that hosts may start together. Returns the ledger's identity."""
+def _identity(connection: Connection) -> str | None:
+    has_one = inspect(connection).has_table(ledger_identity.name)
+    return connection.scalar(select(ledger_identity.c.id)) if has_one else None
+
+
+def migrate(connection: Connection, fed: str | None = None) -> str:
+    """One transaction, under a lock, so that hosts may start together. Returns the ledger's identity.
+    `fed` is that of the ledger which Redis feeds; any other is left untouched."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         _require_utf8(connection)
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+    if fed and (found := _identity(connection)) != fed:
+        raise SetupError(
+            f"This Redis feeds ledger {fed}, but this service points at "
+            f"{f'ledger {found}' if found else 'a database with no ledger'}, and the history would be "
+            "split between them. Give every host the same --database-url."
+        )
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     try:

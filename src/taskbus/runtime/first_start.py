@@ -1,14 +1,13 @@
 """Checks and prepares Redis and the ledger before the service takes a request."""
 
 import logging
+from dataclasses import replace
 
 from taskbus.access.api_keys import install_first_key, key_text, workspace_of
 from taskbus.engine import server_checks
 from taskbus.engine.engine import Engine
 from taskbus.engine.workspaces import fed_ledger, open_workspace, register_workspace, registered_workspaces
-from taskbus.ledger.database import Ledger
-from taskbus.ledger.schema import migrate
-from taskbus.ledger.sink_progress import open_sink
+from taskbus.ledger.pairing import PairedLedger
 from taskbus.model.access import DEFAULT_WORKSPACE
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.runtime.data_folder import DataFolder
@@ -40,17 +39,6 @@ async def _settle_first_key(engine: Engine, settings: Settings, folder: DataFold
     return place if works else "one made earlier (a new TASKBUS_ADMIN_KEY replaces a lost first key)"
 
 
-async def _pair_ledger(backends: Backends) -> None:
-    identity = await backends.ledger.run(migrate)
-    fed = await fed_ledger(backends.engine, identity)
-    if fed != identity:
-        raise SetupError(
-            f"This Redis feeds ledger {fed}, but this service points at ledger {identity}, "
-            "and the history would "
-            "be split between them. Give every host the same --database-url."
-        )
-
-
 async def _warn_of_missing_workspaces(backends: Backends) -> None:
     """Not an error, since a workspace can only be created through a running service."""
     existing = await registered_workspaces(backends.engine)
@@ -63,18 +51,27 @@ async def _warn_of_missing_workspaces(backends: Backends) -> None:
             )
 
 
+async def _pair_if_up(ledger: PairedLedger, engine: Engine) -> None:
+    """A restart during a ledger outage must not stop assignment. Each process pairs before its first use."""
+    try:
+        await ledger.pair()
+    except TaskbusError as error:
+        if not await fed_ledger(engine):
+            raise
+        log.warning("Starting without the ledger, which will be checked when it answers. %s", error.detail)
+
+
 async def prepare_stores(wiring: Wiring, settings: Settings, folder: DataFolder) -> str:
     """Returns where the user finds the admin key."""
     # It must start while a replica is down. The first confirmed write confirms these too.
     engine = Engine(wiring.redis_url, awaits_replicas=False)
-    backends = Backends(engine, Ledger(wiring.database_url), wiring.policy)
+    ledger = PairedLedger(wiring.database_url, engine, wiring.policy.sinks)
+    backends = replace(wiring.backends(), engine=engine, ledger=ledger)
     try:
         await server_checks.require_version(engine)
         if not settings.trust_redis:
             await server_checks.require_durability(engine)
-        await _pair_ledger(backends)
-        for sink in backends.policy.sinks:
-            await backends.ledger.run(open_sink, sink)
+        await _pair_if_up(ledger, engine)
         for workspace in await registered_workspaces(engine) | {DEFAULT_WORKSPACE}:
             await open_workspace(engine, workspace)
         await register_workspace(engine, DEFAULT_WORKSPACE)
