@@ -2,17 +2,24 @@
 
 import os
 import pwd
+import shlex
+import signal
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 from unittest.mock import patch
 
+import psycopg
+
 from taskbus.runtime.programs import conda_program
+
+_RESTART_SECONDS = 60
 
 
 def free_port() -> int:
@@ -57,6 +64,56 @@ def temporary_postgres(settings: Mapping[str, str] | None = None) -> Iterator[st
         finally:
             if (folder / "data/postmaster.pid").exists():
                 run("pg_ctl", "stop", "--mode=immediate")
+
+
+class Postgres:
+    """Controls a server of `temporary_postgres`."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._data = Path(self._ask("SHOW data_directory")[0])
+
+    def new_database(self) -> str:
+        name = f"test_{token_hex(4)}"
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self._url.rpartition('/')[0]}/{name}"
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """As in a crash: every connection to every database is cut."""
+        self._control("stop", "--mode=immediate").check_returncode()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def kill(self) -> None:
+        """SIGKILL for the server and for each of its processes."""
+        postmaster = int((self._data / "postmaster.pid").read_text().split()[0])
+        for pid in [postmaster, *self._ask("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+    def start(self) -> None:
+        """It refuses for as long as a process of its last run is left."""
+        deadline = time.monotonic() + _RESTART_SECONDS
+        while (done := self._control("start", "--log=log")).returncode:
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"PostgreSQL did not start again: {done.stderr}")
+            time.sleep(0.05)
+
+    def _ask(self, query: str) -> list[Any]:
+        with psycopg.connect(self._url) as connection:
+            return [value for (value,) in connection.execute(query)]
+
+    def _control(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        data = self._data
+        pg_ctl = Path(shlex.split((data / "postmaster.opts").read_text())[0]).with_name("pg_ctl")
+        command = [str(pg_ctl), "--silent", f"--pgdata={data}", *arguments]
+        return subprocess.run(
+            command, cwd=data.parent, user=data.stat().st_uid, capture_output=True, text=True
+        )
 
 
 def _programs() -> Path:
