@@ -28,6 +28,8 @@ EventType = Literal[
     "segment.retried",
     "segment.cancelled",
     "segment.cloned",
+    "segment.agreed",
+    "segment.graded",
     "segment.resolved",
     "segment.result_refused",
 ]
