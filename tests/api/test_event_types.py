@@ -1,0 +1,11 @@
+import re
+
+from taskbus.engine.library import library
+from taskbus.model.events import EVENT_TYPES
+
+
+def test_the_model_knows_every_event_that_lua_emits():
+    """Sinks deliver only the types that the model lists."""
+    spelled_out = set(re.findall(r"'((?:task|segment)\.\w+)'", library().source))
+
+    assert spelled_out | {"segment.queued", "segment.scheduled"} == set(EVENT_TYPES)
