@@ -10,15 +10,11 @@ addStrings(strings);
 
 const root = document.getElementById("console");
 
-try {
-  // Any supervisor's route tells whether the key will do.
-  if (key) await api.get("/queues", { query: { limit: 1 } });
-  if (key) open();
-  else fill(root, signInPage());
-} catch (problem) {
-  if (problem.status === undefined) throw problem;
-  fill(root, signInPage(problem));
-}
+// Without it, numbers could not be kept exact.
+if (!JSON.rawJSON) fill(root, h("main", { class: "empty" }, h("h1", null, t("oldBrowser"))));
+else if (!key) fill(root, signInPage());
+// Any supervisor's route tells whether the key will do.
+else api.get("/queues", { query: { limit: 1 } }).then(open, (problem) => fill(root, signInPage(problem)));
 
 function open() {
   const main = h("main", { class: "page stack", tabindex: -1, "aria-busy": true }, h("p", { class: "muted" }, t("loading")));

@@ -85,7 +85,7 @@ export async function disputePage({ id, signal }) {
 
   const members = await withPayloads(task, disputed, signal);
   const [original] = members;
-  const answers = members.filter((member) => member.status === "completed");
+  const answers = members.filter((member) => member.status === "completed").sort((a, b) => new Date(a.completedAt) - new Date(b.completedAt));
   const [queue, ...workers] = await Promise.all([path`/queues/${task.queue}`, ...answers.map(({ workerId }) => path`/workers/${workerId}`)].map((route) => find(route, signal)));
   const people = answers.map(({ workerId }, index) => workers[index]?.name ?? workerId);
   const { choices, assemble } = settlement(answers, people, queue);

@@ -1,4 +1,4 @@
-import { path } from "../../shared/api.js";
+import { path, serverNow } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { formatDuration, t } from "../../shared/i18n.js";
 import { button } from "../../shared/widgets.js";
@@ -19,7 +19,7 @@ export const accuracyText = ({ accuracy }) => accuracy != null && `${amount(accu
 
 export function holdings({ holding }) {
   const line = ({ taskId, queue, assignedAt }) =>
-    h("div", null, taskLink(taskId), " ", h("span", { class: "hint" }, `${queue} · ${formatDuration(Math.max(0, Date.now() - new Date(assignedAt)) / 1000)}`));
+    h("div", null, taskLink(taskId), " ", h("span", { class: "hint" }, `${queue} · ${formatDuration(Math.max(0, serverNow() - new Date(assignedAt)) / 1000)}`));
   const more = holding.length - HOLDINGS_SHOWN;
   return holding.length > 0 && [holding.slice(0, HOLDINGS_SHOWN).map(line), more > 0 && h("span", { class: "hint" }, `+${more}`)];
 }

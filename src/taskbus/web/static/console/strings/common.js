@@ -19,6 +19,7 @@ export default {
   "notFound": ["Not found", "No se encontró"],
   "notLoaded": ["This page could not be loaded", "No se pudo cargar esta página"],
   "offline": ["The server is not answering, so what you see may be out of date.", "El servidor no responde; lo que ves puede estar desactualizado."],
+  "oldBrowser": ["This browser is too old for the console. Please update it.", "Este navegador es demasiado antiguo para la consola. Actualízalo."],
   "page": ["Page {number}", "Página {number}"],
   "previous": ["Previous", "Anterior"],
   "progress": ["Progress", "Avance"],

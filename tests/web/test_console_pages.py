@@ -1,0 +1,133 @@
+"""What holds on every page of the console."""
+
+import re
+from importlib.resources import files
+
+import pytest
+from playwright.sync_api import expect
+
+from taskbus.model.events import EVENT_TYPES
+from tests.sinks.conftest import running_site
+from tests.sinks.receiver import Receiver
+from tests.support.bus import eventually
+from tests.web.console_tools import dispute, fail, field, press, row, upload, visit
+from tests.web.desk_tools import speak
+
+MARKUP = "<img src=x class=injected>"
+ADDRESSES = [
+    "",
+    "tasks?batchId=march",
+    "tasks/argued",
+    "disputes/argued",
+    *(f"attention/{kind}" for kind in ("disputed", "unassignable", "failed", "overdue")),
+    "queues",
+    "new-queue",
+    "queues/default",
+    "workers",
+    "workers?view=activity",
+    "workers/eve",
+    "import",
+    "export",
+    "bulk",
+    "sinks",
+    "nowhere",
+]
+
+
+@pytest.fixture
+def office(bus):
+    """Something for each page to show, with markup wherever a user can put text."""
+    schema = {"properties": {"name": {"type": "string", "title": MARKUP}}}
+    bus.patch(
+        "/queues/default", {"resultSchema": schema, "escalations": [{"afterSeconds": 999, "priority": 1}]}
+    )
+    bus.put("/checks/c1", {"summary": MARKUP, "expected": {"name": MARKUP}})
+    texts = {"summary": MARKUP, "reference": MARKUP, "workPackage": {MARKUP: MARKUP}, "batchId": "march"}
+    dispute(bus, "argued", f'{{"name":"{MARKUP}"}}', '{"name":"Acme"}', **texts)
+    fail(bus, "broken", MARKUP, **texts)
+    bus.task("stuck", roles=[MARKUP], dueAt="2020-01-01T00:00:00Z", **texts)
+    bus.task(MARKUP, **texts)
+    bus.worker("eve", name=MARKUP)
+    bus.next("eve")
+    bus.post("/operations", {"action": "reprioritize", "batchId": "march", "priority": 1})
+    eventually(lambda: bus.get("/tasks/stuck")["overdueAt"])
+    return bus
+
+
+def tour(page, bus):
+    for address in ADDRESSES:
+        visit(page, bus, address)
+        yield address
+
+
+def test_every_page_passes_axe_and_keeps_text_as_text(page, office, check_accessibility):
+    for address in tour(page, office):
+        assert page.locator(".injected").count() == 0, address
+        assert "could not be loaded" not in page.title(), address
+        check_accessibility(page)
+    visit(page, office, "import")
+    upload(page, "a.csv", f"Priority,{MARKUP}\n1,{MARKUP}\n{MARKUP},b\n")
+    expect(row(page, MARKUP)).to_have_count(3)
+    check_accessibility(page)
+    visit(page, office, "bulk")
+    press(page, "Bulk action")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    check_accessibility(page)
+
+
+def test_every_page_fits_a_phone_in_spanish(page, office):
+    speak(page, "es-MX")
+    page.set_viewport_size({"width": 360, "height": 740})
+    for address in tour(page, office):
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        assert "No se pudo" not in page.title(), address
+    press(page, "Menú")
+    page.get_by_role("link", name="Colas").click()
+    expect(page).to_have_title("Colas · Taskbus")
+
+
+def test_signing_in_needs_a_supervisors_key(page, bus, check_accessibility):
+    def enter(key):
+        field(page, "Supervisor or admin key").fill(key)
+        page.keyboard.press("Enter")
+
+    page.goto(bus.url)
+    enter("wrong")
+    expect(page.get_by_role("alert")).to_contain_text("not valid")
+    enter(bus.as_scope("producer").key)
+    expect(page.get_by_role("alert")).to_contain_text("may not supervise")
+    check_accessibility(page)
+    enter(bus.as_scope("supervisor").key)
+    expect(page.get_by_role("link", name="Import tasks")).to_be_visible()
+    check_accessibility(page)
+    press(page, "Sign out")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in to the console")
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_a_parked_event_is_replayed(page, folder, check_accessibility):
+    with Receiver() as receiver, running_site(folder, receiver) as site:
+        receiver.answer = lambda _: 422
+        site.task("t1")
+        eventually(lambda: site.sink()["parked"])
+        visit(page, site, "sinks")
+        row(page, "Has parked events").get_by_role("link").click()
+        expect(row(page, "t1")).to_contain_text("HTTP 422")
+        check_accessibility(page)
+        receiver.answer = lambda _: 204
+        press(page, "Replay")
+        site.assert_all_arrive_in_order()
+
+
+def test_every_string_exists_with_the_same_blanks_in_both_languages(page, bus):
+    page.goto(bus.url)
+    own, shared = (
+        page.evaluate(f"import('./static/{folder}/strings.js').then((module) => module.default)")
+        for folder in ("console", "shared")
+    )
+    for key, english in own["en"].items():
+        blanks = [set(re.findall(r"{\w+}", str(text))) for text in (english, own["es"][key])]
+        assert blanks[0] == blanks[1], key
+    source = "".join(file.read_text() for file in (files("taskbus.web") / "static/console").rglob("*.js"))
+    used = {*re.findall(r'\bt\("([^"]+)"', source), *(f"event.{name}" for name in EVENT_TYPES)}
+    assert used - own["en"].keys() - shared["en"].keys() == set()
