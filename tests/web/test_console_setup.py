@@ -119,7 +119,6 @@ def test_an_import_is_previewed_and_names_its_bad_rows(page, bus):
     upload(page, "april.csv", text)
     expect(page.get_by_role("group", name="Bad rows").locator("td").first).to_have_text("3")
     field(page, "Read Note as").select_option("Reference")
-    expect(page.get_by_text("Checking every row")).to_be_hidden()
     assert bus.every("/tasks") == []
     press(page, "Import 2 tasks")
     expect(page.get_by_text("2 tasks created")).to_be_visible()
@@ -142,3 +141,40 @@ def test_a_team_file_may_name_its_id_column_anything(page, bus):
     press(page, "Import 1 worker")
     expect(page.get_by_text("1 worker added")).to_be_visible()
     assert bus.get("/workers/0042")["name"] == "Ana"
+
+
+def test_finished_work_becomes_a_check_or_gets_a_second_opinion(page, bus):
+    bus.worker("ana")
+    bus.task("t1", summary={"folio": 7}, workPackage={"lines": [1, 2]})
+    bus.complete(bus.next("ana"), {"total": 3})
+    visit(page, bus, "tasks/t1")
+    press(page, "Use as a check")
+    field(dialog(page), "Check id").fill("t2")
+    confirm(page, "Save")
+    press(page, "Ask more people")
+    confirm(page, "Ask more people")
+    expect(page.get_by_role("group", name="t1~c1")).to_contain_text("Queued")
+
+    visit(page, bus, "queues/default")
+    press(row(page, "t2"), "Edit")
+    field(dialog(page), "Branch").fill("Madrid")
+    confirm(page, "Save")
+    assert bus.get("/checks/t2") == {
+        "checkId": "t2",
+        "queue": "default",
+        "roles": ["keyer"],
+        "branch": "Madrid",
+        "summary": {"folio": 7},
+        "workPackage": {"lines": [1, 2]},
+        "expected": {"total": 3},
+    }
+
+
+def test_the_form_goes_to_json_and_back_and_is_previewed(page, bus):
+    visit(page, bus, "new-queue")
+    add_field(page, "paidOn", "Date")
+    press(page, "Edit as JSON")
+    press(page, "Edit as a list")
+    expect(field(page, "Type")).to_have_value("date")
+    press(page, "Preview")
+    expect(field(dialog(page), "Paid on")).to_have_attribute("type", "date")

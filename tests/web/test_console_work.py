@@ -12,7 +12,7 @@ def many_tasks(bus, count, prefix="t", **fields):
 
 
 def task_ids(page):
-    return page.locator("tbody td:first-child")
+    return page.locator("tbody td:first-child a")
 
 
 def test_the_overview_follows_the_work_and_rests_while_hidden(page, bus):
@@ -152,12 +152,14 @@ def test_bulk_actions_touch_only_their_batch(page, bus):
 
     start("Preassign to a worker", **{"Worker": "ana", "At most": "3"})
     expect(page.get_by_text("Finished: 3 changed.")).to_be_visible()
+    confirm(page, "Close")
     assert bus.next("ana")["taskId"] == "other"
     assert bus.get("/workers/ana")["preassignedCount"] == 3
 
     start("Unassign tasks")
     confirm(page, "Unassign tasks")
     expect(page.get_by_text("Finished: 3 changed.")).to_be_visible()
+    confirm(page, "Close")
     assert bus.segment("other")["status"] == "assigned"
 
     start("Cancel tasks")

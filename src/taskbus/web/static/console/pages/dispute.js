@@ -41,7 +41,7 @@ function fieldChoice({ name, values, people, isCompared, typed }) {
   const element = h(
     "fieldset",
     { class: ["contest", !isSame && "differs"], onchange },
-    h("legend", null, name, " ", isSame ? badge(t("dispute.same")) : badge(t("dispute.differs"), "warn")),
+    h("legend", null, name, " ", isSame ? h("span", { class: "same" }, "· ", t("dispute.same")) : badge(t("dispute.differs"), "warn")),
     h("div", { class: "sides" }, values.map(option)),
     h("label", { class: "tick small" }, radios.at(-1), t("dispute.own")),
     other,
@@ -99,7 +99,7 @@ export async function disputePage({ id, signal }) {
   }
 
   const side = ({ workerId }, index) =>
-    h("div", { class: "row spread" }, person(workerId, people[index]), button(t("dispute.takeAll"), () => choices.forEach((choice) => choice.take(index)), "small", { "aria-description": people[index] }));
+    h("div", { class: "row" }, person(workerId, people[index]), button(t("dispute.takeAll"), () => choices.forEach((choice) => choice.take(index)), "small", { "aria-description": people[index] }));
   const form = actionForm(
     {},
     settle,

@@ -80,6 +80,7 @@ export async function importPage({ id, query, signal }) {
     const turn = (checking = new AbortController());
     const chosen = options.read(mapped);
     previewed = null;
+    results.querySelector(".primary")?.setAttribute("aria-disabled", true);
     working(t("import.checking"));
     try {
       const report = await send({ ...chosen, dryRun: true }, AbortSignal.any([signal, turn.signal]));

@@ -88,7 +88,7 @@ function attention(signal) {
 }
 
 export async function overviewPage({ query, signal }) {
-  const window = WINDOWS.find((minutes) => minutes === Number(query.window)) ?? 60;
+  const window = WINDOWS.find((minutes) => minutes === Number(query.window)) ?? WINDOWS[0];
   const [top, figures, chart, queues, people, switches] = ["stack", "tiles", "card-body", null, null, "tabs small-tabs"].map((look) => h("div", { class: look }));
   let [series, isPaused, stats] = [SERIES[0], false, null];
 

@@ -48,21 +48,18 @@ function family(task, members) {
     task.status !== "cancelled" && smallAction("clone", () => addClones(segmentId)),
     finalResult != null && smallAction("useAsCheck", useAsCheck),
   ];
-  const payloads = [titled(t("task.package"), workPackage), titled(t("task.expected"), original.expected), members.length > 1 && titled(t("task.final"), finalResult)];
-  return card(summaryText(summary) || t("task.work"), [payloads.some(Boolean) && padded(payloads), members.map(member)], { actions });
+  const payloads = [members.length > 1 && titled(t("task.final"), finalResult), titled(t("task.expected"), original.expected), titled(t("task.package"), workPackage)];
+  return card(summaryText(summary) || t("task.work"), [members.map(member), payloads.some(Boolean) && h("div", { class: "member stack" }, payloads)], { actions });
 }
 
 function timelineEntry({ type, at, taskId, segmentId, workerId, actor, data }) {
   const name = hasString(`event.${type}`) ? t(`event.${type}`) : type;
-  const origin = actor.startsWith("key:") ? t("event.byKey", { key: actor.slice(4) }) : actor === "system" && t("event.bySystem");
-  const notes = [formatDateTime(at, { dateStyle: "short", timeStyle: "medium" }), segmentId !== taskId && segmentId, origin];
-  const details = Object.keys(data).length > 0 && h("details", null, h("summary", null, t("details")), packageView(data));
+  const notes = [formatDateTime(at, { dateStyle: "short", timeStyle: "medium" }), segmentId !== taskId && segmentId];
   return h(
     "li",
     { class: `event-${type.split(".")[1]}` },
     h("p", null, h("b", null, name), workerId && [" · ", workerLink(workerId)]),
-    h("p", { class: "hint" }, notes.filter(Boolean).join(" · ")),
-    details,
+    h("details", null, h("summary", null, notes.filter(Boolean).join(" · ")), packageView({ actor, ...data })),
   );
 }
 

@@ -17,7 +17,7 @@ const PAGE_SIZE = 50;
 export const isOverdue = (task) => task.overdueAt && !["completed", "cancelled"].includes(task.status);
 
 export const taskColumns = () => ({
-  task: [t("task"), (task) => taskLink(task.taskId)],
+  task: [t("task"), (task) => [taskLink(task.taskId), h("span", { class: "hint clipped narrow-only" }, task.reference)]],
   status: [t("field.status"), (task) => h("span", { class: "row" }, statusBadge(task.status), isOverdue(task) && statusBadge("overdue"))],
   reference: [t("field.reference"), (task) => task.reference && h("span", { class: "clipped" }, task.reference), "wide-only"],
   queue: [t("field.queue"), (task) => task.queue, "wide-only"],

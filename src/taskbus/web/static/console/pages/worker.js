@@ -25,7 +25,7 @@ function workTable(worker) {
 
 function prospects({ eligible, reasons, available }) {
   if (eligible) return notice(t("worker.available", { count: available }), "good");
-  return notice([t("worker.getsNothing"), reasons.map(reasonText).join(". ")].join(" "), "warn");
+  return notice(`${t("worker.getsNothing")} ${reasons.map(reasonText).join(". ")}.`, reasons.includes("at_capacity") ? "info" : "warn");
 }
 
 export async function workerPage({ id, signal }) {

@@ -11,6 +11,8 @@ import { editWorker, issueLinks } from "../parts/worker-actions.js";
 import { find } from "../session.js";
 
 const SECONDS = 5;
+// Most teams then fit on one page.
+const PAGE_SIZE = 100;
 const HOLDINGS_SHOWN = 2;
 
 export const WORKER_STATES = ["busy", "waiting", "idle", "inactive"];
@@ -19,7 +21,7 @@ export const accuracyText = ({ accuracy }) => accuracy != null && `${amount(accu
 
 export function holdings({ holding }) {
   const line = ({ taskId, queue, assignedAt }) =>
-    h("div", null, taskLink(taskId), " ", h("span", { class: "hint" }, `${queue} · ${formatDuration(Math.max(0, serverNow() - new Date(assignedAt)) / 1000)}`));
+    h("div", null, taskLink(taskId), " ", h("span", { class: "hint held-for" }, `${queue} · ${formatDuration(Math.max(0, serverNow() - new Date(assignedAt)) / 1000)}`));
   const more = holding.length - HOLDINGS_SHOWN;
   return holding.length > 0 && [holding.slice(0, HOLDINGS_SHOWN).map(line), more > 0 && h("span", { class: "hint" }, `+${more}`)];
 }
@@ -57,7 +59,7 @@ function lookUp() {
 export async function workersPage({ query, signal }) {
   const views = ["", "activity", ...WORKER_STATES.slice(0, 3)];
   const view = views.includes(query.view) ? query.view : "";
-  const source = view ? { route: "/stats/workers", query: { state: view === "activity" ? null : view }, seconds: SECONDS } : { route: "/workers" };
+  const source = view ? { route: "/stats/workers", query: { limit: PAGE_SIZE, state: view === "activity" ? null : view }, seconds: SECONDS } : { route: "/workers", query: { limit: PAGE_SIZE } };
   const list = await paged({
     ...source,
     signal,

@@ -10,7 +10,7 @@ const PAGE = 100;
 /** False if the segment has moved on, or this worker may not have it. */
 const tried = (request) => request.then(() => true, (problem) => (problem.status === 409 ? false : Promise.reject(problem)));
 
-/** Yields once for each waiting segment reserved, oldest first, up to `atMost`. */
+/** Yields once for each waiting segment reserved, up to `atMost`. */
 export async function* preassignAll({ queue, batchId, workerId, atMost }, signal) {
   const worker = await api.get(path`/workers/${workerId}`, { signal });
   let left = worker.active ? atMost : 0;

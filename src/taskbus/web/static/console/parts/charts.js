@@ -50,7 +50,8 @@ export function barChart(name, series, start) {
 }
 
 export function sparkline(series) {
-  const values = bars(series);
+  // The last bar is still filling, and would look like a drop.
+  const values = bars(series).slice(0, -1);
   const top = Math.max(...values, 1);
   const line = values.map((value, index) => `${index},${Math.round(96 - (92 * value) / top)}`).join(" ");
   const end = Math.max(values.length - 1, 1);

@@ -2,6 +2,7 @@
 
 import { h } from "../../shared/dom.js";
 import { formatDateTime, formatDuration, formatNumber, formatRelative, t } from "../../shared/i18n.js";
+import { toNumber } from "../../shared/json.js";
 import { badge } from "../../shared/widgets.js";
 import { address } from "../address.js";
 import { glyph } from "./glyphs.js";
@@ -60,15 +61,20 @@ export const moment = (time) => time && h("time", { datetime: time }, formatDate
 
 export const ago = (time) => time && h("time", { datetime: time, title: formatDateTime(time) }, formatRelative(time));
 
-export const duration = (seconds) => (seconds == null ? NOTHING : formatDuration(seconds));
+export function duration(seconds) {
+  if (seconds == null) return NOTHING;
+  return toNumber(seconds) < 1 ? `< ${formatDuration(1)}` : formatDuration(seconds);
+}
 
 export const amount = (value) => (value == null ? NOTHING : formatNumber(value, { maximumFractionDigits: 1 }));
 
 export const chips = (names) => names.length > 0 && h("span", { class: "chips" }, names.map((name) => h("span", { class: "chip" }, name === "*" ? t("anyone") : name)));
 
 export function person(workerId, name) {
-  const initials = (name || workerId).split(/[\s_-]+/, 2).map((word) => [...word][0]).join("").toUpperCase();
-  return h("span", { class: "person" }, h("span", { class: "avatar", "aria-hidden": true }, initials), workerLink(workerId, name));
+  const [first, ...rest] = (name || workerId).split(/[\s_-]+/).map((word) => [...word][0]);
+  const hue = [...workerId].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0) * 47) % 360, 0);
+  const avatar = h("span", { class: "avatar", "aria-hidden": true, style: { "--hue": hue } }, [first, rest.at(-1)].join("").toUpperCase());
+  return h("span", { class: "person" }, avatar, workerLink(workerId, name));
 }
 
 export const progressBar = (label, done, total) => h("progress", { "aria-label": label, max: Math.max(total, 1), value: done });

@@ -8,7 +8,6 @@ export default {
   "days": ["{count} days", "{count} días"],
   "delete": ["Delete", "Eliminar"],
   "deleted": ["Deleted", "Se eliminó"],
-  "details": ["Details", "Detalles"],
   "edit": ["Edit", "Editar"],
   "hours": ["{count} hours", "{count} horas"],
   "loading": ["Loading…", "Cargando…"],

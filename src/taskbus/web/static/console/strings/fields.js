@@ -70,7 +70,6 @@ export default {
   "hint.branches": ["Separated by commas.", "Separadas por comas."],
   "hint.checkEvery": ["With 20, one task in 20 is a check. Empty for none.", "Con 20, una de cada 20 es una prueba. Vacío para ninguna."],
   "hint.checkId": ["Workers see it, so make it look like any task's id.", "El equipo lo ve; que parezca el id de cualquier tarea."],
-  "hint.choices": ["Separated by commas.", "Separadas por comas."],
   "hint.cloneRoles": ["Empty for the same as the original.", "Vacío para usar los del original."],
   "hint.clones": ["Their answers are compared.", "Sus respuestas se comparan."],
   "hint.day": ["Empty for all days.", "Vacío para todos los días."],

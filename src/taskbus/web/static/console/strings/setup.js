@@ -81,7 +81,7 @@ export default {
   "worker.delete": ["Delete worker", "Eliminar a la persona"],
   "worker.delete.text": ["{name} is removed for good, and their tasks go back to the queue. Finished work stays.", "Se elimina a {name} para siempre y sus tareas vuelven a la cola. El trabajo terminado se conserva."],
   "worker.getsNothing": ["Would get no new task now.", "Ahora no recibiría ninguna tarea nueva."],
-  "worker.graded": ["From {count} graded answer|From {count} graded answers", "Según {count} respuesta evaluada|Según {count} respuestas evaluadas"],
+  "worker.graded": ["{count} graded answer; it starts at 50%|{count} graded answers; it starts at 50%", "{count} respuesta evaluada; parte del 50 %|{count} respuestas evaluadas; parte del 50 %"],
   "worker.profile": ["Profile", "Perfil"],
   "worker.reset": ["Reset accuracy", "Reiniciar la precisión"],
   "worker.reset.text": ["The graded answers of {name} are forgotten, and measuring starts afresh.", "Se olvidan las respuestas evaluadas de {name} y la medición empieza de cero."],

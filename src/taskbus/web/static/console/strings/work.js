@@ -50,8 +50,6 @@ export default {
   "dispute.submit": ["Settle and next", "Resolver y seguir"],
   "dispute.takeAll": ["Take all", "Usar todo"],
   "dispute.title": ["Settle {taskId}", "Resolver {taskId}"],
-  "event.byKey": ["by key {key}", "con la clave {key}"],
-  "event.bySystem": ["automatic", "automático"],
   "event.segment.agreed": ["Answers agreed", "Las respuestas coinciden"],
   "event.segment.assigned": ["Assigned", "Asignada"],
   "event.segment.cancelled": ["Segment cancelled", "Segmento cancelado"],
