@@ -92,7 +92,9 @@ class Primary:
             raise unavailable(cause)
         lines = (info[f"slave{n}"] for n in range(int(info["connected_slaves"])) if f"slave{n}" in info)
         entries = (dict(field.split("=", 1) for field in line.split(",")) for line in lines)
-        self.replicas = [(one["ip"], int(one["port"])) for one in entries if one["state"] == "online"]
+        # One with no port is a tool that follows the stream, such as `redis-cli --replica`.
+        online = (one for one in entries if one["state"] == "online" and one["port"] != "0")
+        self.replicas = [(one["ip"], int(one["port"])) for one in online]
         if not self.confirmations and (needed := await self._needed_acks()):
             await self._start_confirming(needed)
 
