@@ -1,0 +1,1 @@
+"""The fault harness. docs/reliability.md has its method."""

@@ -1,0 +1,51 @@
+"""Bugs to plant in a copy of the package, to show that the harness finds them."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import taskbus
+
+
+class Bug(NamedTuple):
+    file: str
+    right: str
+    wrong: str
+
+
+_COMMIT = "    await backends.ledger.run(record_steps, workspace, entries)\n"
+_TRIM = "    await engine.run(workspace, Trim(entries[-1][0], entries[-1][1].nonce))\n"
+
+BUGS = {
+    "no-replica-wait": Bug("engine/replicas.py", '"WAIT", self._needed,', '"WAIT", 0,'),
+    "trim-before-commit": Bug("duties/relay.py", _COMMIT, _TRIM + _COMMIT),
+    "record-twice": Bug(
+        "ledger/recording.py", "_unrecorded(connection, workspace, steps[:doubtful]) +", "steps[:doubtful] +"
+    ),
+    "forget-keys": Bug(
+        "engine/lua/lib/repeats.lua", "if not earlier then return nil end", "if true then return nil end"
+    ),
+    "count-all-late-work": Bug("engine/lua/complete.lua", "member and countsLate(member, ticket)", "member"),
+}
+
+
+def mutated(bug: Bug) -> str:
+    source = (Path(taskbus.__file__).parent / bug.file).read_text()
+    if source.count(bug.right) != 1:
+        raise ValueError(f"{bug.file} no longer has exactly one {bug.right!r}")
+    return source.replace(bug.right, bug.wrong)
+
+
+@contextmanager
+def planted(bug: Bug) -> Iterator[None]:
+    """Services that start meanwhile run the copy."""
+    with tempfile.TemporaryDirectory(prefix="taskbus-planted-") as folder:
+        copy = shutil.copytree(Path(taskbus.__file__).parent, Path(folder, "taskbus"))
+        (copy / bug.file).write_text(mutated(bug))
+        with patch.dict(os.environ, PYTHONPATH=folder):
+            yield
