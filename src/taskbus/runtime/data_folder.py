@@ -46,6 +46,11 @@ class DataFolder:
             finally:
                 self.url_file.unlink(missing_ok=True)
 
+    def private_ledger_file(self) -> Path:
+        """Made here if need be, as SQLite would let everyone read it."""
+        self.ledger_file.touch(0o600)
+        return self.ledger_file
+
     def read(self, file: Path) -> str | None:
         return file.read_text().strip() if file.exists() else None
 

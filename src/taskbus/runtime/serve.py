@@ -4,13 +4,9 @@ import asyncio
 import os
 import resource
 import socket
-import threading
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any
 
-import uvloop
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -21,6 +17,7 @@ from taskbus.ledger.database import sqlite_url
 from taskbus.model.access_settings import read_access_settings
 from taskbus.model.limits import MIB
 from taskbus.model.profile_source import read_profile_source
+from taskbus.runtime.background import Background
 from taskbus.runtime.data_folder import DataFolder
 from taskbus.runtime.embedded import embedded_redis
 from taskbus.runtime.first_start import prepare_stores
@@ -29,29 +26,10 @@ from taskbus.runtime.listener import Listener, free_listener
 from taskbus.runtime.logs import GRANIAN_LOGGING, configure_logging
 from taskbus.runtime.settings import Settings
 from taskbus.runtime.wiring import Wiring
-from taskbus.service.context import Policy
+from taskbus.service.context import Backends, Policy
 
 _MOST_CONNECTIONS = 65_536
 _SHUTDOWN_SECONDS = 5
-
-
-@contextmanager
-def _in_background(work: Callable[[], Coroutine[Any, Any, None]]) -> Iterator[None]:
-    """Granian needs the main thread for its signals."""
-    loop = uvloop.new_event_loop()
-    task = loop.create_task(work())
-
-    def run() -> None:
-        with suppress(asyncio.CancelledError):
-            loop.run_until_complete(task)
-
-    thread = threading.Thread(target=run, name="duties")
-    thread.start()
-    try:
-        yield
-    finally:
-        loop.call_soon_threadsafe(task.cancel)
-        thread.join()
 
 
 async def _announce(listener: Listener, folder: DataFolder, key_place: str) -> None:
@@ -94,12 +72,6 @@ def _answer_http(listener: Listener, wiring: Wiring, processes: int) -> None:
     server.serve(target_loader=partial(load_application, wiring), wrap_loader=False)
 
 
-def _private_sqlite(folder: DataFolder) -> str:
-    file = folder.path / "ledger.sqlite"
-    file.touch(0o600)
-    return sqlite_url(str(file))
-
-
 def serve(settings: Settings) -> None:
     configure_logging(settings.log_level)
     _allow_many_connections()
@@ -109,12 +81,12 @@ def serve(settings: Settings) -> None:
         settings.oidc, settings.cors_origins, settings.key_rate_limit, settings.token_rate_limit
     )
     folder = DataFolder(settings.data_dir)
-    with ExitStack() as stack:
+    with Background() as background, ExitStack() as stack:
         stack.enter_context(folder.claimed())
         listener = free_listener(settings.host, settings.port)
         wiring = Wiring(
-            settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder)),
-            settings.database_url or _private_sqlite(folder),
+            settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder, restart=True)),
+            settings.database_url or sqlite_url(str(folder.private_ledger_file())),
             Policy(
                 settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks, access=access
             ),
@@ -124,12 +96,8 @@ def serve(settings: Settings) -> None:
         key_place = asyncio.run(prepare_stores(wiring, settings, folder))
         holder = f"{socket.gethostname()}:{folder.path}"
 
-        async def attend() -> None:
-            backends = wiring.backends()
-            try:
-                await asyncio.gather(run_duties(backends, holder), _announce(listener, folder, key_place))
-            finally:
-                await backends.close()
+        async def attend(backends: Backends) -> None:
+            await asyncio.gather(run_duties(backends, holder), _announce(listener, folder, key_place))
 
-        stack.enter_context(_in_background(attend))
+        stack.enter_context(background.running(wiring, attend))
         _answer_http(listener, wiring, settings.processes)
