@@ -1,13 +1,14 @@
 """Takes Redis's data as of one instant, the way a new replica does. Redis forks, and goes on serving."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 from redis.exceptions import RedisError, ResponseError
 
-from taskbus.engine.engine import Engine
+from taskbus.engine.connection import read_info
+from taskbus.engine.primary import Primary
 from taskbus.model.errors import SetupError, TaskbusError
 
 _CHUNK_BYTES = 1 << 20
@@ -20,22 +21,28 @@ class NoSnapshot(SetupError):
     """This server gives none, or none that can be read here."""
 
 
-async def _info(engine: Engine, section: str) -> list[str]:
-    reply: bytes = await engine.command(("INFO", section))
-    return reply.decode().splitlines()
+@contextmanager
+def _translating() -> Iterator[None]:
+    try:
+        yield
+    except ResponseError as error:
+        raise NoSnapshot(f"Redis refuses REPLCONF or PSYNC, which a snapshot needs: {error}") from None
+    except (RedisError, ConnectionError, TimeoutError) as error:
+        cause = str(error) or "it did not answer in time"
+        raise TaskbusError("unavailable", f"Redis broke off its snapshot: {cause}") from None
 
 
-async def can_fork_now(engine: Engine) -> bool:
+async def can_fork_now(primary: Primary) -> bool:
     """Redis has one child at a time. A request would wait for it, or be given its older snapshot."""
-    return not {"rdb_bgsave_in_progress:1", "aof_rewrite_in_progress:1"} & {
-        *await _info(engine, "persistence")
-    }
+    with _translating():
+        info = read_info(await primary.send(("INFO", "persistence")))
+    return "1" not in (info.get("rdb_bgsave_in_progress"), info.get("aof_rewrite_in_progress"))
 
 
-async def _streams_at_once(engine: Engine) -> bool:
+async def _streams_at_once(primary: Primary) -> bool:
     """Otherwise the snapshot goes by way of the server's disk, which needs no wait for other replicas."""
-    with suppress(ResponseError, TaskbusError):
-        return bool((await engine.command(("CONFIG", "GET", "repl-diskless-sync-delay")))[1:] == [b"0"])
+    with suppress(ResponseError):
+        return bool((await primary.send(("CONFIG", "GET", "repl-diskless-sync-delay")))[1:] == [b"0"])
     return False
 
 
@@ -68,27 +75,20 @@ class Transfer:
 
 
 @asynccontextmanager
-async def forked(engine: Engine) -> AsyncIterator[Transfer]:
+async def forked(primary: Primary) -> AsyncIterator[Transfer]:
     """The snapshot's instant lies between this call and the start of its block."""
-    if "cluster_enabled:1" in await _info(engine, "cluster"):
-        raise NoSnapshot("A Redis Cluster gives no snapshot of all its shards")
-    options = ("rdb-only", "1", *(("capa", "eof") if await _streams_at_once(engine) else ()))
-    connection = None
-    try:
-        connection = await engine.connect()
-        # A snapshot is not a reply that redis-py can parse, and it has no public way to the bytes.
-        assert connection._reader
-        transfer = Transfer(connection._reader)
-        async with asyncio.timeout(_FORK_SECONDS):
-            for command in (("REPLCONF", *options), ("PSYNC", "?", "-1")):
-                await connection.send_command(*command, check_health=False)
-                await transfer.line()
-        yield transfer
-    except ResponseError as error:
-        raise NoSnapshot(f"Redis refuses REPLCONF or PSYNC, which a snapshot needs: {error}") from None
-    except (RedisError, ConnectionError, TimeoutError) as error:
-        cause = str(error) or "it did not answer in time"
-        raise TaskbusError("unavailable", f"Redis broke off its snapshot: {cause}") from None
-    finally:
-        if connection:
+    # With `rdb-only`, Redis never counts this connection among the replicas that are online.
+    options = ("rdb-only", "1", *(("capa", "eof") if await _streams_at_once(primary) else ()))
+    with _translating():
+        connection = await primary.connect()
+        try:
+            # A snapshot is not a reply that redis-py can parse, and it has no public way to the bytes.
+            assert connection._reader
+            transfer = Transfer(connection._reader)
+            async with asyncio.timeout(_FORK_SECONDS):
+                for command in (("REPLCONF", *options), ("PSYNC", "?", "-1")):
+                    await connection.send_command(*command, check_health=False)
+                    await transfer.line()
+            yield transfer
+        finally:
             await connection.disconnect(nowait=True)

@@ -4,9 +4,8 @@ from taskbus.engine import keys
 from taskbus.engine.engine import Engine
 
 
-async def paired_ledger(engine: Engine) -> str | None:
-    identity: bytes | None = await engine.command(("GET", keys.LEDGER))
-    return identity.decode() if identity else None
+async def has_key(engine: Engine, key: str) -> bool:
+    return bool(await engine.command(("EXISTS", key)))
 
 
 async def stored_format(engine: Engine, workspace: str) -> int | None:

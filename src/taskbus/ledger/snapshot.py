@@ -39,7 +39,7 @@ def _execute(connection: Connection, statements: dict[str, list[str]]) -> None:
         connection.exec_driver_sql(statement)
 
 
-def _identity(connection: Connection) -> str:
+def read_identity(connection: Connection) -> str:
     return str(connection.execute(select(ledger_identity.c.id)).scalar_one())
 
 
@@ -78,13 +78,16 @@ class LedgerView:
             raise SetupError("This database holds no Taskbus ledger. Check --database-url.")
 
     async def identity(self) -> str:
-        return await self.run(_identity)
+        return await self.run(read_identity)
 
     async def freeze(self) -> None:
         """From here on it shows the ledger as it is now."""
-        await self.run(Connection.rollback)
+        await self.thaw()
         await self.run(_execute, _BEGIN_READING)
         await self.identity()  # The first read fixes the snapshot.
+
+    async def thaw(self) -> None:
+        await self.run(Connection.rollback)
 
     async def close(self) -> None:
         if self._connection:

@@ -3,5 +3,6 @@ from taskbus.service import health
 
 ROUTES = [
     Route("GET", "/healthz", health.check_alive, PUBLIC, "The process is alive"),
-    Route("GET", "/readyz", health.check_ready, PUBLIC, "The service can take requests"),
+    Route("GET", "/readyz", health.check_ready, PUBLIC, "Redis and the ledger both answer"),
+    Route("GET", "/readyz/redis", health.check_redis, PUBLIC, "Redis answers, so work can be handed out"),
 ]

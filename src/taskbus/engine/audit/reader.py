@@ -35,18 +35,30 @@ def _value(shape: Shape, stored: bytes) -> object:
         return stored
 
 
+def key_pattern(workspace: str) -> str:
+    return re.sub(r"[][*?\\]", r"\\\g<0>", keys.workspace_prefix(workspace)) + "*"
+
+
+async def scan(engine: Engine, command: Command, options: Command = ()) -> AsyncIterator[list[Any]]:
+    cursor = b"0"
+    while True:
+        cursor, page = await engine.command((*command, cursor, *options, "COUNT", PAGE))
+        yield page
+        if cursor == b"0":
+            return
+
+
 class Reader:
     def __init__(self, engine: Engine, workspace: str, findings: Findings) -> None:
         self._engine, self._findings = engine, findings
-        self._prefix = keys.workspace_prefix(workspace)
+        self._prefix, self._pattern = keys.workspace_prefix(workspace), key_pattern(workspace)
 
     def key(self, name: str, suffix: str = "") -> str:
         return self._prefix + keys.KEYS[name] + suffix
 
     async def spellings(self) -> AsyncIterator[list[str]]:
         """Every key, without the workspace's prefix. Like any scan, it may give one twice."""
-        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", self._prefix) + "*"
-        async for page in self._scan(("SCAN",), ("MATCH", pattern)):
+        async for page in scan(self._engine, ("SCAN",), ("MATCH", self._pattern)):
             yield [_text(key).removeprefix(self._prefix) for key in page]
 
     async def kind(self, name: str, suffix: str = "") -> str:
@@ -54,7 +66,7 @@ class Reader:
 
     async def entries(self, name: str, suffix: str) -> AsyncIterator[list[tuple[str, object]]]:
         shape = SHAPES[name]
-        async for page in self._scan((_SCANS[shape.kind], self._stored_key(name, suffix))):
+        async for page in scan(self._engine, (_SCANS[shape.kind], self._stored_key(name, suffix))):
             if shape.kind == "set":
                 yield [(_text(member), True) for member in page]
             else:
@@ -65,7 +77,7 @@ class Reader:
         if await self.kind(name) != "hash":
             return
         with closing(scratch_table("seen (id PRIMARY KEY)")) as seen:
-            async for page in self._scan(("HSCAN", self.key(name))):
+            async for page in scan(self._engine, ("HSCAN", self.key(name))):
                 unseen = {
                     _text(id): row
                     for id, row in zip(page[::2], page[1::2], strict=True)
@@ -97,11 +109,3 @@ class Reader:
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 self._findings.add(f"Key {self.key(name)!r} has a record {id!r} that cannot be read: {error}")
         return records
-
-    async def _scan(self, command: Command, options: Command = ()) -> AsyncIterator[list[Any]]:
-        cursor = b"0"
-        while True:
-            cursor, page = await self._engine.command((*command, cursor, *options, "COUNT", PAGE))
-            yield page
-            if cursor == b"0":
-                return

@@ -6,12 +6,11 @@ from taskbus.engine import keys
 from taskbus.engine.audit import audit_workspace
 from taskbus.engine.records import FORMAT_VERSION
 from taskbus.engine.snapshot import NoSnapshot
-from taskbus.engine.stored import paired_ledger, stored_format
-from taskbus.engine.workspaces import registered_workspaces
-from taskbus.ledger.audit import LedgerAudit, ledger_workspaces
+from taskbus.engine.stored import stored_format
+from taskbus.ledger.audit import LedgerAudit
 from taskbus.model.base import Reply
 from taskbus.model.errors import SetupError
-from taskbus.runtime.maintenance.instant import Instant, as_they_run, one_instant
+from taskbus.runtime.maintenance.instant import Instant, as_they_run, one_instant, paired_workspaces
 
 _PASSES_WITHOUT_SNAPSHOT = 4
 
@@ -34,27 +33,14 @@ class Report(Reply):
         return [f"{each.workspace}: {finding}" for each in self.workspaces for finding in each.findings]
 
 
-async def require_pair(stores: Instant) -> None:
-    fed, identity = await paired_ledger(stores.engine), await stores.ledger.identity()
-    if fed != identity:
-        raise SetupError(
-            f"These do not belong together: this Redis feeds ledger {fed or '(none)'}, and this ledger is "
-            f"{identity}. Check --redis-url and --database-url."
-        )
-
-
-async def _workspaces(stores: Instant) -> list[str]:
-    await require_pair(stores)
-    return sorted(await registered_workspaces(stores.engine) | await stores.ledger.run(ledger_workspaces))
-
-
 async def _audit(stores: Instant, workspace: str) -> WorkspaceReport:
-    if (version := await stored_format(stores.engine, workspace)) is None:
+    engine = await stores.engine_of(workspace)
+    if (version := await stored_format(engine, workspace)) is None:
         return WorkspaceReport(workspace, 0, 0, [f"Key {keys.key(workspace, 'meta')!r} is missing"])
     if version > FORMAT_VERSION:
         raise SetupError(f"Workspace '{workspace}' is stored in format {version}. Upgrade Taskbus.")
-    in_redis = await audit_workspace(stores.engine, workspace)
-    ledger = LedgerAudit(stores.engine, stores.ledger, workspace)
+    in_redis = await audit_workspace(engine, workspace)
+    ledger = LedgerAudit(engine, stores.ledger, workspace)
     await ledger.run()
     return WorkspaceReport(
         workspace, ledger.tasks, len(ledger.in_transit), in_redis + ledger.findings.listed()
@@ -77,9 +63,11 @@ async def examine(redis_url: str, database_url: str) -> Report:
     no_snapshot = None
     try:
         async with one_instant(redis_url, database_url) as stores:
-            reports = [await _audit(stores, workspace) for workspace in await _workspaces(stores)]
+            reports = [await _audit(stores, workspace) for workspace in await paired_workspaces(stores)]
     except NoSnapshot as cause:
         no_snapshot = str(cause)
         async with as_they_run(redis_url, database_url) as stores:
-            reports = [await _lasting_findings(stores, workspace) for workspace in await _workspaces(stores)]
+            reports = [
+                await _lasting_findings(stores, workspace) for workspace in await paired_workspaces(stores)
+            ]
     return Report(not any(report.findings for report in reports), no_snapshot, reports)

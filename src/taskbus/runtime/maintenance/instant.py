@@ -8,68 +8,104 @@ is fixed and Redis forks. Each step is then in that ledger, or in the fork's jou
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from taskbus.engine import keys
 from taskbus.engine.engine import Engine
-from taskbus.engine.snapshot import NoSnapshot, can_fork_now, forked
+from taskbus.engine.snapshot import NoSnapshot, Transfer, can_fork_now, forked
+from taskbus.engine.stored import has_key
+from taskbus.engine.workspaces import fed_ledger, registered_workspaces
+from taskbus.ledger.audit import ledger_workspaces
 from taskbus.ledger.snapshot import LedgerView, relays_paused
-from taskbus.model.errors import SetupError
-from taskbus.runtime.embedded import embedded_redis, fetched_valkey, server_program
+from taskbus.model.errors import SetupError, TaskbusError
+from taskbus.runtime.embedded import embedded_redis, fetched_valkey
+from taskbus.runtime.programs import conda_program
 
 _BUSY_SECONDS = 0.2
 _IN_MEMORY = {"appendonly": "no"}
 
 
 class Instant(NamedTuple):
-    engine: Engine
+    # One for each shard's snapshot, or the one that leads to the live servers.
+    engines: list[Engine]
     ledger: LedgerView
+
+    async def holder(self, key: str) -> Engine:
+        if len(self.engines) == 1:
+            return self.engines[0]
+        holders = [engine for engine in self.engines if await has_key(engine, key)]
+        if len(holders) != 1:
+            raise TaskbusError(
+                "unavailable", f"{len(holders)} shards hold {key}. Try again when no slots are moving"
+            )
+        return holders[0]
+
+    async def engine_of(self, workspace: str) -> Engine:
+        return await self.holder(keys.key(workspace, "meta"))
+
+
+async def paired_workspaces(stores: Instant) -> list[str]:
+    """Refuses a Redis and a ledger of different services."""
+    fed, identity = await fed_ledger(await stores.holder(keys.LEDGER)), await stores.ledger.identity()
+    if fed != identity:
+        raise SetupError(
+            f"These do not belong together: this Redis feeds ledger {fed or '(none)'}, and this ledger is "
+            f"{identity}. Check --redis-url and --database-url."
+        )
+    registered = await registered_workspaces(await stores.holder(keys.WORKSPACES))
+    return sorted(registered | await stores.ledger.run(ledger_workspaces))
 
 
 @asynccontextmanager
 async def as_they_run(redis_url: str, database_url: str) -> AsyncIterator[Instant]:
     async with AsyncExitStack() as stack:
-        engine, ledger = Engine(redis_url), LedgerView(database_url)
+        engine, ledger = Engine(redis_url, awaits_replicas=False), LedgerView(database_url)
         stack.push_async_callback(engine.close)
         stack.push_async_callback(ledger.close)
         await ledger.require_tables()
-        yield Instant(engine, ledger)
+        yield Instant([engine], ledger)
 
 
-async def _take(live: Instant, file: Path) -> None:
+async def _take(live: Instant, folder: Path) -> list[Path]:
+    """Workspaces never span shards, so each shard may fork at an instant of its own."""
     async with AsyncExitStack() as stack:
-        transfer = None
-        while transfer is None:
+        transfers: list[Transfer] = []
+        while not transfers:
+            primaries = await live.engines[0].primaries()
             async with relays_paused(live.ledger.url):
-                if await can_fork_now(live.engine):
+                if all(await asyncio.gather(*map(can_fork_now, primaries))):
                     await live.ledger.freeze()
-                    transfer = await stack.enter_async_context(forked(live.engine))
-            await asyncio.sleep(0 if transfer else _BUSY_SECONDS)
-        await transfer.save(file)
+                    transfers = [await stack.enter_async_context(forked(each)) for each in primaries]
+            await asyncio.sleep(0 if transfers else _BUSY_SECONDS)
+        files = [Path(tempfile.mkdtemp(dir=folder)) / "dump.rdb" for _ in transfers]
+        await asyncio.gather(*map(Transfer.save, transfers, files))
+    return files
 
 
-def _load(stack: AsyncExitStack, folder: Path) -> str:
-    """The server at hand may be older than the one that wrote the snapshot. Valkey 9 can read any that
-    has only the types which Taskbus uses."""
+def _load(stack: AsyncExitStack, file: Path) -> str:
+    """Recent releases of Redis and Valkey cannot read each other's snapshots, nor an older one theirs."""
+    with suppress(SetupError):
+        return stack.enter_context(embedded_redis(file.parent, settings=_IN_MEMORY))
+    with file.open("rb") as snapshot:
+        is_valkeys = snapshot.read(6) == b"VALKEY"
     try:
-        return stack.enter_context(embedded_redis(folder, server_program(), settings=_IN_MEMORY))
-    except SetupError:
-        settings = _IN_MEMORY | {"rdb-version-check": "relaxed"}
-    try:
-        return stack.enter_context(embedded_redis(folder, fetched_valkey(), settings=settings))
+        program = fetched_valkey() if is_valkeys else conda_program("redis-server 8.*", "redis-server")
+        return stack.enter_context(embedded_redis(file.parent, program, settings=_IN_MEMORY))
     except SetupError as error:
         raise NoSnapshot(f"No server on this machine can load Redis's snapshot. {error}") from None
 
 
 @asynccontextmanager
 async def one_instant(redis_url: str, database_url: str) -> AsyncIterator[Instant]:
-    """Its engine leads to a private server that holds the snapshot."""
+    """Its engines lead to private servers that hold the snapshots."""
     async with AsyncExitStack() as stack:
         live = await stack.enter_async_context(as_they_run(redis_url, database_url))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="taskbus-")))
-        await _take(live, folder / "dump.rdb")
-        engine = Engine(await asyncio.to_thread(_load, stack, folder))
-        stack.push_async_callback(engine.close)
-        (folder / "dump.rdb").unlink()
-        yield Instant(engine, live.ledger)
+        engines = []
+        for file in await _take(live, folder):
+            engines.append(Engine(await asyncio.to_thread(_load, stack, file), awaits_replicas=False))
+            stack.push_async_callback(engines[-1].close)
+            file.unlink()
+        yield Instant(engines, live.ledger)

@@ -1,0 +1,105 @@
+"""A backup's file: a ZIP of JSON that describes it, and of MessagePack frames for each store."""
+
+import os
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from taskbus.model.base import Reply
+from taskbus.model.errors import SetupError
+
+Frame = TypeVar("Frame")
+
+ARCHIVE_VERSION = 1
+LEDGER_PART = "ledger"
+_MANIFEST, _ADMIN_KEY = "manifest.json", "admin.key"
+_LENGTH = struct.Struct(">I")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, KeyError, ValueError, RuntimeError)
+
+
+class Manifest(Reply):
+    version: int
+    taken_at: datetime
+    format: int
+    schema_revision: str
+    workspaces: list[str]
+
+
+def redis_part(workspace: str) -> str:
+    return f"redis/{workspace}"
+
+
+class Writer:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[Callable[[object], None]]:
+        with self._archive.open(name, "w", force_zip64=True) as stream:
+
+            def write(frame: object) -> None:
+                packed = msgspec.msgpack.encode(frame)
+                stream.write(_LENGTH.pack(len(packed)) + packed)
+
+            yield write
+
+    def describe(self, manifest: Manifest, admin_key: str | None) -> None:
+        self._archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
+        self._archive.writestr(_ADMIN_KEY, admin_key or "")
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[Writer]:
+    """The file appears whole or not at all, for its owner only."""
+    try:
+        handle, draft = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
+        try:
+            with os.fdopen(handle, "wb") as stream:
+                with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    yield Writer(archive)
+                stream.flush()
+                os.fsync(handle)
+            Path(draft).replace(file)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise SetupError(f"Cannot write {file}: {error.strerror}") from None
+
+
+class Reader:
+    """Reading a part to its end checks its checksum."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        with self._opened() as archive:
+            self.manifest = msgspec.json.decode(archive.read(_MANIFEST), type=Manifest)
+            self.admin_key = archive.read(_ADMIN_KEY).decode()
+
+    @contextmanager
+    def _opened(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self._file) as archive:
+                yield archive
+        except OSError as error:
+            raise SetupError(f"Cannot read {self._file}: {error.strerror}") from None
+        except (*_DAMAGE, msgspec.DecodeError) as error:
+            raise SetupError(f"{self._file} is damaged, or is not a Taskbus backup: {error}") from None
+
+    def frames(self, name: str, kind: type[Frame]) -> Iterator[Frame]:
+        decode = msgspec.msgpack.Decoder(kind).decode
+        with self._opened() as archive, archive.open(name) as stream:
+            while header := stream.read(_LENGTH.size):
+                yield decode(stream.read(*_LENGTH.unpack(header)))
