@@ -27,6 +27,7 @@ PROMISED = {
     "/v1/keys": "get post",
     "/healthz": "get",
     "/readyz": "get",
+    "/readyz/redis": "get",
 }
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 

@@ -40,7 +40,7 @@ def test_work_goes_on_while_the_ledger_is_down(postgres, postgres_url, folder):
             assert created > 5
             held = [finish(bus, "ana", number) for number in range(created)]
             assert bus.segment(held[-1]["segmentId"])["result"] == created - 1
-            assert bus.http.get(f"{service.url}/readyz").status_code == 200
+            assert bus.http.get(f"{service.url}/readyz/redis").status_code == 200
 
         assert bus.get("/batches/b")["counts"]["completed"] == created
         for number, each in enumerate(held):

@@ -58,6 +58,8 @@ _COMMANDS = {
         "keys": ("keys:app", "Create, list and revoke API keys."),
         "sinks": ("sinks:app", "See how delivery to sinks stands, and deal with parked events."),
         "doctor": ("doctor:doctor", "Check that Redis and the ledger are sound, and agree."),
+        "backup": ("backup:backup", "Write Redis and the ledger to one file, while running."),
+        "restore": ("backup:restore", "Fill a new data folder, or empty servers, from a backup."),
     },
 }
 

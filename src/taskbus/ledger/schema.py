@@ -4,6 +4,7 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import OperationalError, ProgrammingError
@@ -23,12 +24,17 @@ def _require_utf8(connection: Connection) -> None:
         raise SetupError(f"The ledger's database has the encoding {encoding}. Create it with ENCODING UTF8.")
 
 
+def is_known_revision(revision: str) -> bool:
+    scripts = ScriptDirectory(Path(__file__).with_name("migrations"))
+    return revision in {script.revision for script in scripts.walk_revisions()}
+
+
 def _identity(connection: Connection) -> str | None:
     has_one = inspect(connection).has_table(ledger_identity.name)
     return connection.scalar(select(ledger_identity.c.id)) if has_one else None
 
 
-def migrate(connection: Connection, fed: str | None = None) -> str:
+def migrate(connection: Connection, fed: str | None = None, revision: str = "head") -> str:
     """One transaction, under a lock, so that hosts may start together. Returns the ledger's identity.
     `fed` is that of the ledger which Redis feeds; any other is left untouched."""
     if connection.dialect.name == "sqlite":
@@ -45,7 +51,7 @@ def migrate(connection: Connection, fed: str | None = None) -> str:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
     except CommandError as error:
         raise SetupError(f"The ledger was written by a newer release ({error}). Upgrade Taskbus.") from None
     except (OperationalError, ProgrammingError) as error:
