@@ -22,6 +22,7 @@ from devtools.faults.sites import SITES, Fault, Site
 from taskbus.runtime.maintenance.doctor import examine
 
 _POLL_SECONDS = 0.02
+_REPAIR_SECONDS = 120
 _FAR_MILLIS = 3_600_000
 
 
@@ -69,6 +70,10 @@ class _Run:
         self.outcome = Outcome()
         self._record = self.outcome.record
         self._parts: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._stalls = self.outcome.findings.setdefault("the run ended in time", [])
+        self._kinds = [fault for fault in site.faults() if plan.only in fault.name]
+        if not self._kinds:
+            raise SystemExit(f"No fault of the {plan.site} set-up has this in its name: {plan.only}")
 
     async def perform(self) -> None:
         with closing(await self._sink.listen()):
@@ -76,42 +81,46 @@ class _Run:
                 await self._site.open()
                 ports = [host.front.port for host in self._site.hosts]
                 clients = Clients(self._plan.seed, ports, self._record)
-                stalls = await self._within("The load", self._load, clients)
-                stalls += await self._within("The wait for the ledger and the sink", self._settle, clients)
-                self.outcome.findings["the service recovered from every fault"] = stalls
+                await self._within(self._plan.seconds + _REPAIR_SECONDS, "The load", self._load(clients))
+                await self._within(
+                    self._plan.seconds, "The wait for the ledger and sink", self._settle(clients)
+                )
                 await self._check()
             finally:
                 for proxy in self._site.proxies:
                     proxy.close()
 
-    async def _within(
-        self, what: str, phase: Callable[[Clients], Awaitable[None]], clients: Clients
-    ) -> list[str]:
+    async def _within(self, seconds: float, what: str, phase: Awaitable[None]) -> None:
         self._note(f"{what} begins")
-        limit = asyncio.timeout(self._plan.seconds)
         try:
-            async with limit:
-                await phase(clients)
+            async with (limit := asyncio.timeout(seconds)):
+                await phase
         except TimeoutError:
             if not limit.expired():
                 raise
-            return [f"{what} did not end within {self._plan.seconds:g} s"]
-        return []
+            self._stalls.append(f"{what} did not end within {seconds:g} s")
 
     def _note(self, text: str) -> None:
         self._report(f"{time.strftime('%H:%M:%S')} {self._record.operations.total():>8,} operations  {text}")
 
-    async def _reach(self, operations: float) -> None:
-        while self._record.operations.total() < operations:
+    async def _reach(self, operations: float) -> bool:
+        """False once the time is up."""
+        while time.monotonic() < self._deadline:
+            if self._record.operations.total() >= operations:
+                return True
             await asyncio.sleep(_POLL_SECONDS)
+        return False
 
     async def _load(self, clients: Clients) -> None:
+        self._deadline = time.monotonic() + self._plan.seconds
         await clients.prepare()
         async with asyncio.TaskGroup() as group:
             group.create_task(clients.run())
             await self._inflict_all()
             # Work goes on after the last repair too, since a fault may do its harm later.
-            await self._reach(max(self._plan.operations, self._record.operations.total() + self._share()))
+            last = max(self._plan.operations, self._record.operations.total() + self._share())
+            if not await self._reach(last):
+                self._stalls.append(f"The load was cut short after {self._plan.seconds:g} s")
             clients.stop()
 
     def _share(self) -> float:
@@ -120,13 +129,11 @@ class _Run:
     async def _inflict_all(self) -> None:
         """In bursts, spaced by operations: an outage stops those, so single faults would seldom overlap."""
         random = Random(self._plan.seed)
-        kinds = [fault for fault in self._site.faults() if self._plan.only in fault.name]
-        if not kinds:
-            raise ValueError(f"No fault of the {self._plan.site} set-up has '{self._plan.only}' in its name")
-        faults, due = islice(schedule(kinds, random), self._plan.faults), 0.0
+        faults, due = islice(schedule(self._kinds, random), self._plan.faults), 0.0
         async with asyncio.TaskGroup() as group:
             while burst := list(islice(faults, random.randint(1, 3))):
-                await self._reach(due := due + self._share() * len(burst))
+                if not await self._reach(due := due + self._share() * len(burst)):
+                    break
                 for fault in burst:
                     group.create_task(self._inflict(fault, Random(random.random())))
 
