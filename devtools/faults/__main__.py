@@ -3,6 +3,7 @@
 import argparse
 import math
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -56,6 +57,8 @@ def _show(outcome: Outcome) -> None:
 
 def main() -> int:
     arguments, is_broken = _arguments(), False
+    # As for Ctrl-C, so that no server is left running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sites = [arguments.setup] if arguments.setup else list(SITES)
     shares = [math.ceil(total / len(sites)) for total in (arguments.faults, arguments.operations)]
     for site in sites:
