@@ -12,6 +12,7 @@ from msgspec import Raw, UnsetType
 from taskbus.model import limits
 from taskbus.model.base import NO_NUL
 from taskbus.model.errors import TaskbusError, invalid
+from taskbus.model.list_lengths import check_list_lengths
 
 Body = TypeVar("Body")
 
@@ -19,6 +20,11 @@ NULL = Raw(b"null")
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 _LONGEST_EXPANDED_NUMBER = 64
 _LONG_NUMBER = re.compile(rb"[0-9]{%d}" % (_LONGEST_EXPANDED_NUMBER + 1))
+# Below this, even a list of nothing but tiny entries is cheap to build.
+_SMALL_BODY_BYTES = 32 * limits.KIB
+# Each value costs up to 100 bytes and 2 microseconds to compare.
+_MOST_COMPARED_VALUES = 200_000
+_CAUSE_END_LENGTH = 200
 
 
 class UserJson(NamedTuple):
@@ -49,6 +55,16 @@ def encode_canonically(value: Any) -> bytes:
     """1e70 is not expanded, so the same integer written out in full has to be shortened to match it."""
     text = _encode_sorted(value)
     return _encode_sorted(_with_exact_integers(value)) if _LONG_NUMBER.search(text) else text
+
+
+def comparable_body(body: bytes) -> bytes:
+    """The same for the same JSON value. A body too costly to read, or unreadable, stands for itself."""
+    if len(body) > _MOST_COMPARED_VALUES and sum(map(body.count, b",[{")) > _MOST_COMPARED_VALUES:
+        return body
+    try:
+        return encode_canonically(decode_exactly(body or b"{}"))
+    except (ValueError, ArithmeticError, RecursionError, msgspec.DecodeError):
+        return body
 
 
 def digest(content: bytes) -> str:
@@ -98,9 +114,14 @@ def as_sent(text: str | None) -> Raw:
 
 def decode_body(decoder: "msgspec.json.Decoder[Body]", content: bytes | Raw) -> Body:
     try:
+        if len(content) > _SMALL_BODY_BYTES:
+            check_list_lengths(decoder.type, content)
         return decoder.decode(content)
     except msgspec.ValidationError as error:
         cause = str(error).replace(f"matching regex {NO_NUL!r}", "without the NUL character")
+        if len(cause) > 2 * _CAUSE_END_LENGTH:
+            # It quotes an unknown field or value whole.
+            cause = f"{cause[:_CAUSE_END_LENGTH]}...{cause[-_CAUSE_END_LENGTH:]}"
         raise TaskbusError("invalid", cause) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise TaskbusError("malformed", f"The body is not JSON in UTF-8: {error}") from None

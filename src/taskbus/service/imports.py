@@ -5,19 +5,19 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from taskbus.engine.calls import Repeat, Verb
-from taskbus.engine.plans import TaskPlan, plan_task
+from taskbus.engine.plans import plan_task
 from taskbus.engine.verbs.access import Admit
 from taskbus.engine.verbs.queues import ReadQueue
 from taskbus.engine.verbs.repeats import Remember
 from taskbus.engine.verbs.workers import ReadWorker, profile_change
 from taskbus.files.reading.entries import Entry, Reading
 from taskbus.files.reading.tally import Outcome, Tally, batches, contents
+from taskbus.model import limits
 from taskbus.model.base import settled_fields
 from taskbus.model.drafts import BulkTasks, TaskDraft
 from taskbus.model.errors import TaskbusError
@@ -37,14 +37,30 @@ Step = Callable[[Call, list[bytes]], Awaitable[list[Outcome]]]
 
 _DRAFT, _WORKER_ROW = msgspec.json.Decoder(TaskDraft), msgspec.json.Decoder(_WorkerRow)
 _CONCURRENT_WORKERS = 100
+# Each row repeats the names of the columns, so a small file can make far more than its size.
+_UPLOAD_ENTRY_BYTES = 128 * limits.MIB
+# An upload's rows stay in memory until the last is written. Further uploads wait their turn.
+_uploads = asyncio.Semaphore(2)
+
+
+class _Needs(NamedTuple):
+    """All that a dry run keeps of a plan, which may have a thousand segments."""
+
+    queue: str
+    workers: set[str]
 
 
 def _read(body: bytes, options: ImportOptions) -> tuple[Reading, list[Entry]]:
     """The whole file is read before anything is written, so that a refusal means that nothing was."""
     reading = Reading(BytesIO(body), options)
-    entries = list(islice(reading, UPLOAD_ROWS + 1))
-    if len(entries) > UPLOAD_ROWS:
-        raise TaskbusError("too_large", f"An upload may have {UPLOAD_ROWS:,} rows. Use `taskbus import`.")
+    entries: list[Entry] = []
+    size = 0
+    for entry in reading:
+        entries.append(entry)
+        size += len(entry.fault or entry.content)
+        if len(entries) > UPLOAD_ROWS or size > _UPLOAD_ENTRY_BYTES:
+            most = f"{UPLOAD_ROWS:,} rows, which make up to {_UPLOAD_ENTRY_BYTES // limits.MIB} MiB of JSON"
+            raise TaskbusError("too_large", f"An upload may have {most}. Use `taskbus import`.")
     return reading, entries
 
 
@@ -57,10 +73,11 @@ def _step(call: Call, number: int) -> Call:
 
 async def _import(call: Call, options: ImportOptions, body: bytes, step: Step) -> ImportReport:
     await call.run_aside(Admit())
-    reading, entries = await asyncio.to_thread(_read, body, options)
-    tally = Tally(reading, dry_run=options.dry_run)
-    for number, batch in enumerate(batches(entries)):
-        tally.add(batch, await step(_step(call, number), contents(batch)))
+    async with _uploads:
+        reading, entries = await asyncio.to_thread(_read, body, options)
+        tally = Tally(reading, dry_run=options.dry_run)
+        for number, batch in enumerate(batches(entries)):
+            tally.add(batch, await step(_step(call, number), contents(batch)))
     return tally.report()
 
 
@@ -79,32 +96,30 @@ async def _exists(call: Call, verb: Verb[Any]) -> bool:
     return True
 
 
-def _plan(entry: bytes) -> TaskPlan | TaskbusError:
+def _needs(entry: bytes) -> _Needs | str:
+    """Or else what is wrong with it."""
     try:
-        return plan_task(decode_body(_DRAFT, entry))
+        plan = plan_task(decode_body(_DRAFT, entry))
     except TaskbusError as error:
-        return error
-
-
-def _preassigned(plan: TaskPlan) -> list[str]:
-    return [worker_id for family in plan.families if (worker_id := family.members[0].preassign_to)]
+        return error.detail
+    return _Needs(plan.queue, {each for family in plan.families if (each := family.members[0].preassign_to)})
 
 
 async def _check_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
-    planned = await asyncio.to_thread(lambda: list(map(_plan, entries)))
-    plans = [plan for plan in planned if isinstance(plan, TaskPlan)]
+    planned = await asyncio.to_thread(lambda: list(map(_needs, entries)))
+    plans = [plan for plan in planned if isinstance(plan, _Needs)]
     queues = {plan.queue for plan in plans}
     # With a source of profiles, a worker who is unknown now is fetched when the task is created.
-    workers = set() if call.backends.profiles else {each for plan in plans for each in _preassigned(plan)}
+    workers = set() if call.backends.profiles else {each for plan in plans for each in plan.workers}
     unknown_queues = {queue for queue in queues if not await _exists(call, ReadQueue(queue))}
     unknown_workers = {each for each in workers if not await _exists(call, ReadWorker(each))}
 
-    def fault(plan: TaskPlan | TaskbusError) -> str | None:
-        if isinstance(plan, TaskbusError):
-            return plan.detail
+    def fault(plan: _Needs | str) -> str | None:
+        if isinstance(plan, str):
+            return plan
         if plan.queue in unknown_queues:
             return f"`queue`: there is no queue '{plan.queue}'"
-        if unknown := unknown_workers.intersection(_preassigned(plan)):
+        if unknown := unknown_workers & plan.workers:
             return f"`preassignTo`: there is no worker '{min(unknown)}'"
         return None
 

@@ -1,10 +1,13 @@
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator
+from itertools import count
 
 import msgspec
 
 from taskbus.engine import edits
 from taskbus.engine.plans import TaskPlan, plan_task
 from taskbus.engine.verbs import tasks as verbs
+from taskbus.model import limits
 from taskbus.model.base import Created
 from taskbus.model.drafts import BulkTasks, TaskDraft, TaskPatch
 from taskbus.model.errors import TaskbusError
@@ -20,6 +23,20 @@ from taskbus.service.task_views import note_same_package, shown_task
 _DRAFT = msgspec.json.Decoder(TaskDraft)
 # A few milliseconds of Redis's time, so that assignments get through during an import.
 _SLICE_COST = 125
+# Past either, planning can take longer than other requests should wait.
+_QUICK_SEGMENTS, _QUICK_BYTES = 100, 64 * limits.KIB
+# Too short to be slow, so the usual entry is spared the check.
+_PLAIN_ENTRY_BYTES = limits.KIB
+
+
+def _is_quick(draft: TaskDraft) -> bool:
+    parts = [draft, *(draft.segments or ())]
+    texts = (text for part in parts for text in (part.work_package, part.expected, part.summary) if text)
+    return len(parts) <= _QUICK_SEGMENTS and sum(map(len, texts)) <= _QUICK_BYTES
+
+
+async def _plan(draft: TaskDraft) -> TaskPlan:
+    return plan_task(draft) if _is_quick(draft) else await asyncio.to_thread(plan_task, draft)
 
 
 async def _create(call: Call, plans: list[TaskPlan], *, show: bool, part: int = 0) -> list[verbs.Creation]:
@@ -35,7 +52,7 @@ async def _create(call: Call, plans: list[TaskPlan], *, show: bool, part: int = 
 
 
 async def create_task(call: Call, body: TaskDraft) -> Task | Created[Task]:
-    (creation,) = await _create(call, [plan_task(body)], show=True)
+    (creation,) = await _create(call, [await _plan(body)], show=True)
     assert creation.view
     task = await shown_task(call, creation.view)
     return Created(task) if creation.is_new else task
@@ -46,15 +63,20 @@ def _refused(task_id: str | None, error: TaskbusError, index: int) -> TaskOutcom
     return TaskOutcome(task_id, problem.status, problem)
 
 
-def _slices(entries: list[msgspec.Raw], outcomes: dict[int, TaskOutcome]) -> Iterator[dict[int, TaskPlan]]:
+async def _slices(
+    entries: list[msgspec.Raw], outcomes: dict[int, TaskOutcome]
+) -> AsyncIterator[dict[int, TaskPlan]]:
     """Plans by their index, in groups. An entry that cannot be planned goes straight to `outcomes`."""
     plans: dict[int, TaskPlan] = {}
     cost = 0
     for index, entry in enumerate(entries):
         try:
-            plan = plan_task(decode_body(_DRAFT, entry))
+            draft = decode_body(_DRAFT, entry)
+            plan = plan_task(draft) if len(entry) < _PLAIN_ENTRY_BYTES else await _plan(draft)
         except TaskbusError as error:
             outcomes[index] = _refused(bulk.claimed_id(entry, "taskId"), error, index)
+            # No call to Redis follows, which would have let other requests in.
+            await asyncio.sleep(0)
             continue
         plan_cost = plan.cost()
         if plans and cost + plan_cost > _SLICE_COST:
@@ -67,8 +89,9 @@ def _slices(entries: list[msgspec.Raw], outcomes: dict[int, TaskOutcome]) -> Ite
 
 async def create_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
     outcomes: dict[int, TaskOutcome] = {}
-    for part, plans in enumerate(_slices(body.tasks, outcomes)):
-        creations = await _create(call, list(plans.values()), show=False, part=part)
+    parts = count()
+    async for plans in _slices(body.tasks, outcomes):
+        creations = await _create(call, list(plans.values()), show=False, part=next(parts))
         for index, creation in zip(plans, creations, strict=True):
             if creation.refusal:
                 outcomes[index] = _refused(creation.task_id, creation.refusal.error(), index)

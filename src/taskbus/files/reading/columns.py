@@ -9,6 +9,7 @@ from taskbus.files.reading.moments import moment, zone_named
 from taskbus.files.reading.table import column_key, quoted, too_many_columns, unreadable
 from taskbus.files.reading.values import Reader
 from taskbus.model.imports import COLUMNS, ColumnReading, ImportOptions, TaskImportOptions
+from taskbus.model.limits import TEXT_LENGTH
 
 PACKAGE = "workPackage"
 IN_PACKAGE = f"{PACKAGE}."
@@ -87,6 +88,8 @@ class Columns(dict[str, str | None]):
     def __missing__(self, column: str) -> str | None:
         if len(self) >= COLUMNS:
             raise too_many_columns()
+        if len(column) > TEXT_LENGTH:
+            raise unreadable(f"The name of column {quoted(column)} is over {TEXT_LENGTH:,} characters long")
         field = self[column] = self._field(column)
         return field
 

@@ -7,23 +7,40 @@ from itertools import chain, islice
 
 from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows, header_index
 from taskbus.files.reading.table import Place, Table
-from taskbus.model.imports import CELL_LENGTH
+from taskbus.model.errors import TaskbusError
+from taskbus.model.imports import CELL_LENGTH, COLUMNS
 
 # On a tie the earlier wins: commas and bars also occur within cells.
 _DELIMITERS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+# Those inside quotes count too, so it is far above the number of columns.
+_ROW_DELIMITERS = 1_000_000
 
 csv.field_size_limit(CELL_LENGTH)
 
 
 def _rows(lines: Iterable[str], delimiter: str, hidden_lines: int = 0) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 0
+    number = delimiters = 0
+
+    def counted() -> Iterator[str]:
+        """The reader builds every cell of a row before any can be refused."""
+        nonlocal delimiters
+        for text in lines:
+            delimiters += text.count(delimiter)
+            if delimiters > _ROW_DELIMITERS:
+                raise TaskbusError("too_large", f"A row has more than {_ROW_DELIMITERS:,} of {delimiter!r}")
+            yield text
+
+    reader = csv.reader(counted(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        number, line = number + 1, reader.line_num + hidden_lines + 1
+        number, line, delimiters = number + 1, reader.line_num + hidden_lines + 1, 0
         place = Place(number, None if line == number else line)
         try:
-            yield Row(place, [cell.strip() for cell in next(reader)])
+            cells = [cell.strip() for cell in next(reader)]
+            if len(cells) > COLUMNS:
+                # One stray cell is enough to refuse the row by.
+                cells[COLUMNS:] = islice(filter(None, cells[COLUMNS:]), 1)
+            yield Row(place, cells)
         except StopIteration:
             return
         except csv.Error as error:

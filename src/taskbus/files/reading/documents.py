@@ -3,16 +3,36 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import msgspec
 from msgspec import Raw
 
 from taskbus.files.reading.table import Place, Record, Table, Typed, column_key, unreadable
+from taskbus.model.errors import TaskbusError
+from taskbus.model.imports import COLUMNS
+
+
+class _Unread(msgspec.Struct, gc=False):
+    """A row that is only counted, in a quarter of the memory."""
+
 
 _object = msgspec.json.Decoder(dict[str, Raw]).decode
-_array = msgspec.json.Decoder(list[Raw]).decode
+_DOCUMENT_ROWS = 2_000_000
 _WRAPPERS = {"tasks", "workers", "items", "data", "rows", "records"}
 _FAULTS = (msgspec.DecodeError, RecursionError)
+
+
+def _array(content: bytes | Raw) -> list[Raw]:
+    may_be_over = bytes(content).count(b",") >= _DOCUMENT_ROWS
+    if may_be_over and len(msgspec.json.decode(content, type=list[_Unread])) > _DOCUMENT_ROWS:
+        raise TaskbusError("too_large", f"A JSON document may have {_DOCUMENT_ROWS:,} rows. Use JSON Lines.")
+    return msgspec.json.decode(content, type=list[Raw])
+
+
+def _members(content: str | bytes | Raw) -> Iterator[tuple[str, Raw]]:
+    """One column too many is enough to refuse the row by."""
+    return islice(_object(content).items(), COLUMNS + 1)
 
 
 def _cell(raw: Raw) -> str:
@@ -22,7 +42,7 @@ def _cell(raw: Raw) -> str:
 
 def _record(place: Place, content: str | Raw) -> Record:
     try:
-        return Record(place, {name: _cell(raw) for name, raw in _object(content).items()})
+        return Record(place, {name: _cell(raw) for name, raw in _members(content)})
     except _FAULTS as error:
         return Record(place, {}, f"The row is not a JSON object: {error}")
 
@@ -30,7 +50,7 @@ def _record(place: Place, content: str | Raw) -> Record:
 def _wrapped(content: str | bytes) -> list[Raw] | None:
     """The list in a document such as `{"tasks": [...]}`."""
     with suppress(*_FAULTS):
-        members = {column_key(name): raw for name, raw in _object(content).items()}
+        members = {column_key(name): raw for name, raw in _members(content)}
         if not members.keys() & {"roles", "taskid", "workerid"}:
             for name in sorted(members.keys() & _WRAPPERS):
                 items = _array(members[name])

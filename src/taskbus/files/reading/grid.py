@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from taskbus.files.reading.table import Place, Record, column_key, quoted, too_many_columns, unreadable
 from taskbus.model.imports import COLUMNS
+from taskbus.model.limits import TEXT_LENGTH
 
 SAMPLE_ROWS = 60
 _TOTAL = re.compile(r"(grand |sub|suma )?total(s|es| general)?:?|suma?:?", re.IGNORECASE)
@@ -22,7 +23,7 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
     def named(self, known: Set[str]) -> int:
-        return len(known & {column_key(cell) for cell in self.cells[:COLUMNS]})
+        return len(known & {column_key(cell[:TEXT_LENGTH]) for cell in self.cells[:COLUMNS]})
 
 
 def header_index(rows: list[Row], known: Set[str]) -> int:

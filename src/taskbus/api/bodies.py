@@ -1,0 +1,61 @@
+"""Receives request bodies, within limits on the size and time of each and on the memory of all together."""
+
+import asyncio
+from typing import Any
+
+from taskbus.model import limits
+from taskbus.model.errors import TaskbusError
+
+# It arrives in a read or two, and costs less than its connection's own buffer.
+_UNCOUNTED_BYTES = 64 * limits.KIB
+# Room that only bodies the size of an answer may use, so that uploads cannot keep work from finishing.
+_ANSWER_BYTES, _ANSWERS_ROOM = 2 * limits.PAYLOAD_BYTES, 64 * limits.MIB
+_SHARED_ROOM = 8 * limits.REQUEST_BYTES
+_TOO_LARGE = f"The request is larger than {limits.REQUEST_BYTES // limits.MIB} MiB"
+
+
+class Bodies:
+    """One process's. Bytes count as they arrive, so a sender cannot take room by merely declaring a size."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._held = 0
+
+    async def receive(self, headers: Any, protocol: Any) -> bytes:
+        """The caller must `release` the body once the request is answered."""
+        declared = None if "transfer-encoding" in headers else int(headers.get("content-length") or 0)
+        if declared == 0:
+            return b""
+        if declared and declared > limits.REQUEST_BYTES:
+            raise TaskbusError("too_large", _TOO_LARGE)
+        try:
+            async with asyncio.timeout(self._seconds):
+                is_small = declared and declared <= _UNCOUNTED_BYTES
+                body: bytes = await (protocol.read() if is_small else self._counted(protocol))
+        except TimeoutError:
+            raise TaskbusError("malformed", f"The body did not arrive within {self._seconds:g} s") from None
+        return body
+
+    def release(self, body: bytes | bytearray) -> None:
+        self._held -= _counted_bytes(body)
+
+    async def _counted(self, protocol: Any) -> bytes:
+        received = bytearray()
+        try:
+            async for chunk in protocol.reader():
+                self.release(received)
+                received += chunk
+                self._held += _counted_bytes(received)
+                if len(received) > limits.REQUEST_BYTES:
+                    raise TaskbusError("too_large", _TOO_LARGE)
+                room = _SHARED_ROOM + (_ANSWERS_ROOM if len(received) <= _ANSWER_BYTES else 0)
+                if self._held > room and _counted_bytes(received):
+                    raise TaskbusError("unavailable", "Too many large requests are under way")
+            return bytes(received)
+        except BaseException:
+            self.release(received)
+            raise
+
+
+def _counted_bytes(body: bytes | bytearray) -> int:
+    return len(body) if len(body) > _UNCOUNTED_BYTES else 0
