@@ -2,20 +2,26 @@
 
 import math
 import time
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from taskbus.access import api_keys, tokens
+from taskbus.access.oidc import CompanySignIn, is_company_token
+from taskbus.access.reach import reach_of
 from taskbus.access.signing import WorkspaceSecrets
 from taskbus.engine.calls import Credential
 from taskbus.engine.engine import Engine
-from taskbus.engine.verbs.access import FindKey
+from taskbus.engine.verbs.access import Admit, FindKey
 from taskbus.model.access import Scope
+from taskbus.model.access_settings import OidcSettings
 from taskbus.model.errors import TaskbusError
 
 _REMEMBERED_CREDENTIALS = 50_000
 # Every Redis step checks the credential itself. This only bounds how long a revoked key can be told
 # what is wrong with a request that never reaches Redis.
 _KEY_MEMORY_SECONDS = 1
+# How long a company's token is trusted before its signature is held against the issuer's keys again.
+_SIGNATURE_MEMORY_SECONDS = 10
 
 
 class Principal(NamedTuple):
@@ -24,11 +30,19 @@ class Principal(NamedTuple):
     scope: Scope
     credential: Credential
     bearer: str
+    expires_at: float = math.inf
 
 
 class Authenticator:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(
+        self,
+        engine: Engine,
+        issuers: Sequence[OidcSettings],
+        fetch_worker: Callable[[str, str], Awaitable[None]],
+    ) -> None:
+        """`fetch_worker(workspace, worker_id)` brings in a worker's profile, if there is a source of them."""
+        self._engine, self._fetch_worker = engine, fetch_worker
+        self._sign_in = CompanySignIn(issuers) if issuers else None
         self._secrets = WorkspaceSecrets(engine)
         self._remembered: dict[str, tuple[Principal | None, float]] = {}
 
@@ -42,8 +56,12 @@ class Authenticator:
         if scheme.lower() != "bearer":
             raise TaskbusError("unauthenticated", "The `Authorization` header must start with `Bearer`")
         bearer = bearer.strip()
-        look_up = self._worker if bearer.startswith(tokens.TOKEN_PREFIX) else self._key_holder
-        principal, valid_until = await look_up(bearer)
+        if bearer.startswith(tokens.TOKEN_PREFIX):
+            principal, valid_until = await self._worker(bearer)
+        elif self._sign_in and is_company_token(bearer):
+            principal, valid_until = await self._company_user(self._sign_in, bearer)
+        else:
+            principal, valid_until = await self._key_holder(bearer)
         if len(self._remembered) >= _REMEMBERED_CREDENTIALS:
             self._remembered.clear()
         self._remembered[authorization] = principal, valid_until
@@ -55,7 +73,9 @@ class Authenticator:
         record = await self._engine.run(workspace, FindKey(digest)) if secret else None
         if not (secret and record):
             raise TaskbusError("unauthenticated", "The key is not known, or has been revoked")
-        credential = Credential(actor=f"key:{record.key_id}", key_digest=digest)
+        credential = Credential(
+            f"key:{record.key_id}", digest, reach=reach_of(record.branches, record.queues)
+        )
         return Principal(workspace, secret, record.scope, credential, key), time.time() + _KEY_MEMORY_SECONDS
 
     async def _worker(self, token: str) -> tuple[Principal, float]:
@@ -64,6 +84,34 @@ class Authenticator:
         if not secret or time.time() >= claims.expires_at:
             raise TaskbusError("unauthenticated", "The worker token has expired")
         credential = Credential(
-            f"worker:{claims.worker_id}", worker_id=claims.worker_id, token_epoch=claims.epoch
+            f"worker:{claims.worker_id}",
+            worker_id=claims.worker_id,
+            token_epoch=claims.epoch,
+            reach=claims.reach,
         )
-        return Principal(claims.workspace, secret, "worker", credential, token), claims.expires_at
+        await self._engine.run(claims.workspace, Admit(), credential)
+        principal = Principal(claims.workspace, secret, "worker", credential, token, claims.expires_at)
+        return principal, claims.expires_at
+
+    async def _company_user(self, sign_in: CompanySignIn, token: str) -> tuple[Principal, float]:
+        workspace, scope, credential, expires_at = await sign_in.identify(token)
+        secret = await self._secrets.find(workspace)
+        if not secret:
+            raise TaskbusError(
+                "unauthenticated",
+                f"The token's issuer is set up for workspace '{workspace}', which does not exist",
+            )
+        if credential.worker_id:
+            await self._admit_worker(workspace, credential.worker_id, credential)
+        principal = Principal(workspace, secret, scope, credential, token, expires_at)
+        return principal, min(expires_at, time.time() + _SIGNATURE_MEMORY_SECONDS)
+
+    async def _admit_worker(self, workspace: str, worker_id: str, credential: Credential) -> None:
+        """Core is asked only about a worker who would be refused, so its outage cannot hold up a result."""
+        try:
+            await self._engine.run(workspace, Admit(), credential)
+        except TaskbusError as error:
+            if error.code != "unauthenticated":
+                raise
+            await self._fetch_worker(workspace, worker_id)
+            await self._engine.run(workspace, Admit(), credential)

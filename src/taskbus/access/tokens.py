@@ -1,10 +1,14 @@
-"""Worker tokens: JWTs that carry the worker's token epoch, which Redis compares on every call."""
+"""Worker tokens: JWTs that carry the worker's token epoch, which Redis compares on every call.
+
+PyJWT is imported on first use: it brings `cryptography`, which would slow every start.
+"""
 
 from typing import NamedTuple
 
-import jwt
+import msgspec
 
 from taskbus.access.signing import WorkspaceSecrets
+from taskbus.engine.calls import Reach
 from taskbus.model.errors import TaskbusError
 
 TOKEN_PREFIX = "tbw_"
@@ -16,15 +20,22 @@ class TokenClaims(NamedTuple):
     worker_id: str
     epoch: str
     expires_at: float
+    reach: Reach | None = None  # that of the key which issued it
 
 
 def write_token(claims: TokenClaims, secret: bytes) -> str:
+    import jwt
+
     payload = {"sub": claims.worker_id, "epoch": claims.epoch, "exp": claims.expires_at}
+    if claims.reach:
+        payload["reach"] = msgspec.to_builtins(claims.reach)
     return TOKEN_PREFIX + jwt.encode(payload, secret, _ALGORITHM, headers={"kid": claims.workspace})
 
 
 async def read_token(token: str, secrets: WorkspaceSecrets) -> TokenClaims:
     """Leaves the expiry to the caller, which checks it to the millisecond on every use."""
+    import jwt
+
     signed = token.removeprefix(TOKEN_PREFIX)
     try:
         workspace = jwt.get_unverified_header(signed).get("kid", "")
@@ -34,4 +45,5 @@ async def read_token(token: str, secrets: WorkspaceSecrets) -> TokenClaims:
         payload = jwt.decode(signed, secret, [_ALGORITHM], options={"verify_exp": False})
     except jwt.InvalidTokenError:
         raise TaskbusError("unauthenticated", "The worker token is not valid") from None
-    return TokenClaims(workspace, payload["sub"], payload["epoch"], payload["exp"])
+    reach = msgspec.convert(payload.get("reach"), Reach | None)
+    return TokenClaims(workspace, payload["sub"], payload["epoch"], payload["exp"], reach)

@@ -15,10 +15,14 @@ import msgspec
 from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError
 
 from taskbus.access.authenticator import Authenticator, Principal
+from taskbus.access.rate_limits import RateLimits
+from taskbus.api.authorization import authorize
+from taskbus.api.cors import Cors
 from taskbus.api.request_log import ALWAYS_LOGGED, RequestLog
 from taskbus.api.requests import read_body, read_query, read_repeat
 from taskbus.api.route import Content, Route
 from taskbus.api.router import Router
+from taskbus.engine.calls import SYSTEM
 from taskbus.model.base import Created
 from taskbus.model.errors import TaskbusError
 from taskbus.model.user_json import decode_body
@@ -33,19 +37,9 @@ _NO_SNIFF = ("x-content-type-options", "nosniff")
 _CLIENT_LEFT = 499
 _PROBLEM_HEADERS = {
     "unauthenticated": [("www-authenticate", "Bearer")],
+    "rate_limited": [("retry-after", "1")],
     "unavailable": [("retry-after", "1")],
 }
-
-
-def _authorize(principal: Principal, route: Route, ids: tuple[str, ...]) -> None:
-    if principal.scope not in route.scopes:
-        allowed = ", ".join(sorted(route.scopes))
-        raise TaskbusError(
-            "forbidden", f"The scope `{principal.scope}` does not allow this; these do: {allowed}"
-        )
-    own_id = principal.credential.worker_id
-    if own_id is not None and route.path_parameter == "workerId" and ids[0] != own_id:
-        raise TaskbusError("forbidden", "A worker token reaches only its own worker")
 
 
 def _write_problem(protocol: Any, fault: Exception, headers: list[Header]) -> int:
@@ -62,20 +56,22 @@ def _write_problem(protocol: Any, fault: Exception, headers: list[Header]) -> in
     return problem.status
 
 
-def _write_json(protocol: Any, answer: object, id_header: Header) -> int:
+def _write_json(protocol: Any, answer: object, common: list[Header]) -> int:
     if answer is None:
-        protocol.write(204, [id_header])
+        protocol.write(204, common)
         return 204
     status, item = (201, answer.item) if isinstance(answer, Created) else (200, answer)
-    protocol.write_bytes(status, [_JSON, _NO_STORE, id_header], _encode(item))
+    protocol.write_bytes(status, [_JSON, _NO_STORE, *common], _encode(item))
     return status
 
 
-async def _write_content(protocol: Any, content: Content, id_header: Header, known_tags: str | None) -> int:
+async def _write_content(
+    protocol: Any, content: Content, common: list[Header], known_tags: str | None
+) -> int:
     if known_tags and any(name == "etag" and value in known_tags for name, value in content.headers):
-        protocol.write(304, [id_header, *content.headers])
+        protocol.write(304, [*common, *content.headers])
         return 304
-    headers = [("content-type", content.media_type), _NO_SNIFF, id_header, *content.headers]
+    headers = [("content-type", content.media_type), _NO_SNIFF, *common, *content.headers]
     if isinstance(content.body, bytes):
         protocol.write_bytes(200, headers, content.body)
         return 200
@@ -94,7 +90,10 @@ class Application:
     def __init__(self, backends: Backends, routes: Iterable[Route]) -> None:
         self._backends = backends
         self._router = Router(routes)
-        self._authenticator = Authenticator(backends.engine)
+        access = backends.policy.access
+        self._authenticator = Authenticator(backends.engine, access.oidc, self._fetch_worker)
+        self._rate_limits = RateLimits(access.key_rate_limit, access.token_rate_limit)
+        self._cors = Cors(access.cors_origins) if access.cors_origins else None
         self._traffic, self._log = Traffic(backends.engine), RequestLog()
 
     def __rsgi_init__(self) -> None:
@@ -110,28 +109,33 @@ class Application:
 
     async def __call__(self, scope: Any, protocol: Any) -> None:
         started, headers = perf_counter(), scope.headers
-        id_header = ("x-request-id", self._log.begin(headers.get("x-request-id")))
+        common = [("x-request-id", self._log.begin(headers.get("x-request-id")))]
+        if self._cors:
+            common += self._cors.headers(headers.get("origin"))
+            if scope.method == "OPTIONS" and (granted := self._cors.preflight(headers)):
+                protocol.write(204, [*common, *granted])
+                return
         route = principal = fault = None
-        extra_headers = [id_header]
         try:
             routes, ids = self._router.methods(scope.path)
             route = routes.get(scope.method) or (routes.get("GET") if scope.method == "HEAD" else None)
             if route is None:
-                extra_headers.append(("allow", ", ".join(routes)))
+                common.append(("allow", ", ".join(routes)))
                 raise TaskbusError("method_not_allowed", f"Use {', '.join(routes)}")
             if route.scopes:
                 principal = await self._authenticator.principal(headers.get("authorization"))
+                self._rate_limits.count(principal)
                 answer = await self._call(route, ids, principal, scope, headers, protocol)
             else:
                 answer = await route.handler(self._backends, *ids)
             if isinstance(answer, Content):
-                status = await _write_content(protocol, answer, id_header, headers.get("if-none-match"))
+                status = await _write_content(protocol, answer, common, headers.get("if-none-match"))
             else:
-                status = _write_json(protocol, answer, id_header)
+                status = _write_json(protocol, answer, common)
         except (RSGIProtocolClosed, RSGIReadError):
             status = _CLIENT_LEFT
         except Exception as error:
-            status, fault = _write_problem(protocol, error, extra_headers), error
+            status, fault = _write_problem(protocol, error, common), error
         seconds = perf_counter() - started
         if principal and route:
             self._traffic.count(principal.workspace, route.label, status, seconds)
@@ -139,6 +143,11 @@ class Application:
             self._log.write(route, principal, scope.client, status, seconds, fault)
         # Its traceback holds this frame, and the cycle would keep the request's body until a collection.
         del fault
+
+    async def _fetch_worker(self, workspace: str, worker_id: str) -> None:
+        profiles = self._backends.profiles
+        if profiles and profiles.workspace == workspace:
+            await profiles.ensure(worker_id, SYSTEM)
 
     async def _call(
         self,
@@ -149,7 +158,7 @@ class Application:
         headers: Any,
         protocol: Any,
     ) -> Any:
-        _authorize(principal, route, ids)
+        authorize(principal, route, ids)
         call, arguments = Call(self._backends, principal, headers.get, protocol.watch), {}
         if route.query_type:
             arguments["query"] = read_query(route, scope.query_string)

@@ -20,6 +20,7 @@ Json = dict[str, Any]
 _REFERENCE = "#/components/schemas/{name}"
 _PATH_EXAMPLES = {
     "queue": "invoices",
+    "workspace": "claims",
     "workerId": "keyer-1",
     "taskId": "invoice-1001",
     "segmentId": "invoice-1001",
@@ -96,7 +97,7 @@ def _successes(route: Route, schemas: _Schemas) -> Json:
 def _problems(route: Route, schemas: _Schemas) -> Json:
     codes: list[Code] = ["unavailable", *route.refusals]
     if route.scopes:
-        codes += ["malformed", "unauthenticated", "forbidden", "invalid"]
+        codes += ["malformed", "unauthenticated", "forbidden", "invalid", "rate_limited"]
     if route.path_parameter:
         codes.append("not_found")
     if route.method not in ("GET", "DELETE"):
@@ -114,13 +115,23 @@ def _problems(route: Route, schemas: _Schemas) -> Json:
     }
 
 
+def _audience(route: Route) -> str:
+    if not route.scopes:
+        return "Needs no key."
+    if route.is_for_operator:
+        return "Only for an admin of the workspace `default`, without limits."
+    limited = (
+        f"may be limited to {' or '.join(sorted(route.narrows))}" if route.narrows else "must have no limits"
+    )
+    return f"Scopes: {', '.join(sorted(route.scopes))}. The key {limited}."
+
+
 def _operation(route: Route, section: str, schemas: _Schemas) -> Json:
-    scopes = f"Scopes: {', '.join(sorted(route.scopes))}." if route.scopes else "Needs no key."
     operation = {
         "operationId": route.handler.__name__,
         "tags": [section],
         "summary": route.summary,
-        "description": f"{route.description}\n\n{scopes}".strip(),
+        "description": f"{route.description}\n\n{_audience(route)}".strip(),
         "security": [{"bearer": []}] if route.scopes else [],
         "parameters": _parameters(route),
         "responses": _successes(route, schemas) | _problems(route, schemas),
@@ -155,7 +166,11 @@ def openapi_document(sections: dict[str, list[Route]]) -> Json:
         "components": {
             "schemas": dict(sorted(schemas.components.items())),
             "securitySchemes": {
-                "bearer": {"type": "http", "scheme": "bearer", "description": "A key or a worker token."}
+                "bearer": {
+                    "type": "http",
+                    "scheme": "bearer",
+                    "description": "A key, a worker token, or a token from company sign-in.",
+                }
             },
         },
     }

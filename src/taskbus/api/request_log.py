@@ -14,7 +14,7 @@ from taskbus.api.route import Route
 log = logging.getLogger("taskbus.requests")
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
-ALWAYS_LOGGED = frozenset({401, 403, 500, 503})
+ALWAYS_LOGGED = frozenset({401, 403, 429, 500, 503})
 _LINES_PER_SECOND = 50
 _is_sane = re.compile(r"[A-Za-z0-9._:=+/-]{1,128}").fullmatch
 

@@ -7,7 +7,7 @@ import msgspec
 
 from taskbus.access.authenticator import Principal
 from taskbus.api.route import NoFields, Route
-from taskbus.engine.calls import Repeat
+from taskbus.engine.calls import Repeat, encode
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError, invalid
 from taskbus.model.user_json import decode_exactly, digest, encode_canonically
@@ -55,6 +55,8 @@ def read_repeat(key: str, principal: Principal, path: str, body: bytes) -> Repea
     except (ValueError, ArithmeticError, RecursionError, msgspec.DecodeError):
         # A bulk call goes on despite an entry that cannot be read; then only the same bytes are the same.
         content = body
-    return Repeat(
-        digest(f"{principal.credential.actor}\0{key}".encode()), digest(f"{path}\0".encode() + content)
+    # One person may have tokens with different limits, or sign in to several workspaces.
+    caller = encode(
+        (principal.workspace, principal.scope, principal.credential.actor, principal.credential.reach, key)
     )
+    return Repeat(digest(caller), digest(f"{path}\0".encode() + content))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 import msgspec
 
@@ -16,6 +16,11 @@ PRODUCERS: frozenset[Scope] = SUPERVISORS | {"producer"}
 # A worker token passes only where the path names that worker, or one of their assignments.
 WORKERS: frozenset[Scope] = SUPERVISORS | {"worker"}
 PUBLIC: frozenset[Scope] = frozenset()
+
+Limit = Literal["branches", "queues"]
+BY_BRANCH: frozenset[Limit] = frozenset({"branches"})
+BY_QUEUE: frozenset[Limit] = frozenset({"queues"})
+BY_BOTH = BY_BRANCH | BY_QUEUE
 
 
 class Content(NamedTuple):
@@ -38,6 +43,9 @@ class Route:
     description: str = ""
     refusals: Sequence[Code] = ()
     media_types: Sequence[str] = ()  # of a `Content` answer
+    # The limits that the use case applies. A caller with any other limit is refused.
+    narrows: frozenset[Limit] = frozenset()
+    is_for_operator: bool = False
     path_parameter: str | None = field(init=False)
 
     def __post_init__(self) -> None:

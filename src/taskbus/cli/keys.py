@@ -1,6 +1,6 @@
 from cyclopts import App
 
-from taskbus.cli.output import Json, note, print_list, report, say
+from taskbus.cli.output import Columns, Json, note, print_list, report, say
 from taskbus.cli.remote import HERE, Remote
 from taskbus.model.access import KeyScope
 
@@ -8,7 +8,16 @@ app = App(name="keys", help="Create, list and revoke API keys.")
 
 
 @app.command
-def create(name: str = "", *, scope: KeyScope, json: Json = False, remote: Remote = HERE) -> None:
+def create(
+    name: str = "",
+    *,
+    scope: KeyScope,
+    branch: list[str] | None = None,
+    unbranched: bool = False,
+    queue: list[str] | None = None,
+    json: Json = False,
+    remote: Remote = HERE,
+) -> None:
     """Create a key and print it. It is shown this once.
 
     Parameters
@@ -17,8 +26,15 @@ def create(name: str = "", *, scope: KeyScope, json: Json = False, remote: Remot
         What the key is for.
     scope
         admin: everything. supervisor: all but keys and settings. producer: create, read and cancel tasks.
+    branch
+        Limit it to this branch. May be repeated.
+    unbranched
+        Limit it to what has no branch, beside any --branch.
+    queue
+        Limit it to this queue. May be repeated.
     """
-    created = remote.client().create_key(scope, name)
+    branches = [*(branch or ()), *([None] if unbranched else ())]
+    created = remote.client().create_key(scope, name, branches=branches or None, queues=queue)
     report(created, created.key, json=json)
     note(f"Created {scope} key {created.key_id}. Keep it now: only its hash is stored.")
 
@@ -26,7 +42,14 @@ def create(name: str = "", *, scope: KeyScope, json: Json = False, remote: Remot
 @app.command(name="list")
 def list_keys(*, json: Json = False, remote: Remote = HERE) -> None:
     """List keys, oldest first."""
-    columns = {"Id": "key_id", "Scope": "scope", "Name": "name", "Created": "created_at"}
+    columns: Columns = {
+        "Id": "key_id",
+        "Scope": "scope",
+        "Name": "name",
+        "Branches": lambda key: key.branches and [name or "(none)" for name in key.branches],
+        "Queues": "queues",
+        "Created": "created_at",
+    }
     print_list(remote.client().keys(), columns, json=json, if_none="There are no keys.")
 
 

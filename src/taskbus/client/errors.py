@@ -64,6 +64,10 @@ class Unavailable(ClientError):
     """Taskbus said so, or did not answer. The call may still have run."""
 
 
+class RateLimited(Unavailable):
+    """The key or token made too many requests. The call did not run."""
+
+
 class UnexpectedAnswer(ClientError):
     """Something else answered, such as a proxy or another service."""
 
@@ -82,6 +86,7 @@ BY_CODE: dict[str, type[ClientError]] = {
     "queue_not_empty": QueueNotEmpty,
     "too_large": TooLarge,
     "invalid": Invalid,
+    "rate_limited": RateLimited,
     "internal": Internal,
     "unavailable": Unavailable,
 }

@@ -1,6 +1,6 @@
-"""Calls about queues, workers, bulk operations, checks, keys and settings."""
+"""Calls about queues, workers, bulk operations, checks, keys, workspaces and settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from taskbus.client import fields
@@ -9,7 +9,7 @@ from taskbus.client.fields import Id
 from taskbus.client.plans import Plan, Series, call, listing
 from taskbus.client.replies import Check, Queue, Unassignable, Worker
 from taskbus.client.wire import camel_cased, escaped
-from taskbus.model.access import Key, KeyScope, NewKey, Token
+from taskbus.model.access import Key, KeyScope, NewKey, Token, Workspace, WorkspaceKey
 from taskbus.model.operations import Action, Operation
 from taskbus.model.settings import ScoreSource, WorkspaceSettings
 from taskbus.model.workers import WorkerOutcome, WorkerOutcomes
@@ -103,8 +103,16 @@ class SupervisionCalls(Base):
         return self._pages(Check, "/checks", limit, queue=queue)
 
     @call
-    def create_key(self, scope: KeyScope, name: str = "") -> Plan[NewKey]:
-        return self._call(NewKey, "POST", "/keys", {"scope": scope, "name": name}, keyed=True)
+    def create_key(
+        self,
+        scope: KeyScope,
+        name: str = "",
+        *,
+        branches: Sequence[str | None] | None = None,
+        queues: Sequence[str] | None = None,
+    ) -> Plan[NewKey]:
+        body = {"scope": scope, "name": name, "branches": branches, "queues": queues}
+        return self._call(NewKey, "POST", "/keys", body, keyed=True)
 
     @call
     def revoke_key(self, key_id: str) -> Plan[None]:
@@ -113,6 +121,18 @@ class SupervisionCalls(Base):
     @listing
     def keys(self, *, limit: int | None = None) -> Series[Key]:
         return self._pages(Key, "/keys", limit)
+
+    @call
+    def create_workspace(self, name: str) -> Plan[WorkspaceKey]:
+        return self._call(WorkspaceKey, "POST", "/workspaces", {"name": name}, keyed=True)
+
+    @call
+    def replace_workspace_key(self, name: str) -> Plan[WorkspaceKey]:
+        return self._call(WorkspaceKey, "POST", f"/workspaces/{escaped(name)}/admin-key", keyed=True)
+
+    @listing
+    def workspaces(self, *, limit: int | None = None) -> Series[Workspace]:
+        return self._pages(Workspace, "/workspaces", limit)
 
     @call
     def get_settings(self) -> Plan[WorkspaceSettings]:

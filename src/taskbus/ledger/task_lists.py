@@ -5,12 +5,16 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, select, tuple_, union_all
 
+from taskbus.engine.calls import Reach
+from taskbus.ledger.reach import narrowed, reached_uids
 from taskbus.ledger.rows import CHECK, DELETED, reference_digest
 from taskbus.ledger.tables import Moment, task
 from taskbus.model.names import name_key, optional_id
 from taskbus.model.statuses import TaskStatus
 from taskbus.model.tasks import TaskFilter, TaskHeading, TaskPosition
 from taskbus.model.times import from_millis, to_millis
+
+_SIFTED_TASKS, _SIFTINGS = 1000, 5
 
 HEADING_COLUMNS = [column for column in task.c if column.name not in ("summary", "work_package", "expected")]
 
@@ -100,14 +104,48 @@ def page_of_tasks(
     rows = list(connection.execute(first(query)))
     if len(rows) <= limit:
         return rows, None
-    last = rows[limit - 1]
-    time = 0 if time_column is None else to_millis(last._mapping[time_column], "cursor")
-    return rows[:limit], TaskPosition(last.uid, time or 0)
+    return rows[:limit], _position_of(rows[limit - 1], wanted)
 
 
-def count_tasks(connection: Connection, workspace: str, wanted: TaskFilter) -> dict[str, int]:
+def _position_of(row: Row[Any], wanted: TaskFilter) -> TaskPosition:
+    time_column = _time_column(wanted)
+    time = 0 if time_column is None else to_millis(row._mapping[time_column], "cursor")
+    return TaskPosition(row.uid, time or 0)
+
+
+def page_in_reach(
+    connection: Connection,
+    workspace: str,
+    wanted: TaskFilter,
+    after: TaskPosition | None,
+    limit: int,
+    reach: Reach | None,
+    *,
+    newest_first: bool,
+) -> tuple[list[Row[Any]], TaskPosition | None]:
+    """No index leads from a branch to its tasks, so a limited caller's page is sifted from a bounded
+    stretch of the whole list, and may be short."""
+    if reach is None:
+        return page_of_tasks(connection, workspace, wanted, after, limit, newest_first=newest_first)
+    kept: list[Row[Any]] = []
+    for _ in range(_SIFTINGS):
+        rows, after = page_of_tasks(
+            connection, workspace, wanted, after, _SIFTED_TASKS, newest_first=newest_first
+        )
+        reached = reached_uids(connection, workspace, [row.uid for row in rows], reach)
+        kept += (row for row in rows if row.uid in reached)
+        if len(kept) > limit:
+            return kept[:limit], _position_of(kept[limit - 1], wanted)
+        if after is None:
+            break
+    return kept, after
+
+
+def count_tasks(
+    connection: Connection, workspace: str, wanted: TaskFilter, reach: Reach | None = None
+) -> dict[str, int]:
     statuses = [wanted.status] if wanted.status else get_args(TaskStatus)
     query = select(task.c.status, func.count()).where(
-        *conditions(workspace, wanted), task.c.status.in_(statuses)
+        *narrowed(connection, conditions(workspace, wanted), reach), task.c.status.in_(statuses)
     )
     return dict(connection.execute(query.group_by(task.c.status)).all())

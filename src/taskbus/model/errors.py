@@ -18,6 +18,7 @@ Code = Literal[
     "queue_not_empty",
     "too_large",
     "invalid",
+    "rate_limited",
     "internal",
     "unavailable",
 ]
@@ -36,6 +37,7 @@ STATUS_AND_TITLE: dict[Code, tuple[int, str]] = {
     "queue_not_empty": (409, "The queue has unfinished work"),
     "too_large": (413, "Too large"),
     "invalid": (422, "A value is not valid"),
+    "rate_limited": (429, "Too many requests"),
     "internal": (500, "Taskbus met a fault of its own"),
     "unavailable": (503, "Unavailable for now"),
 }

@@ -45,7 +45,7 @@ async def page_of_events(call: Call, query: EventQuery) -> EventPage:
 
 
 async def follow_events(call: Call, after: int) -> AsyncIterator[list[RecordedEvent]]:
-    """Ends when the client leaves, the process stops, the key is revoked or a store fails; the client
+    """Ends when the client leaves, the process stops, the credential ends or a store fails; the client
     learns which when it reconnects. An empty list is a sign of life."""
     backends, has_left = call.backends, asyncio.ensure_future(call.disconnected())
     spoke_at = time.monotonic()
@@ -56,6 +56,8 @@ async def follow_events(call: Call, after: int) -> AsyncIterator[list[RecordedEv
             )
             # After the read, so that nothing which happened after a revocation is shown.
             await call.run_aside(Admit())
+            if time.time() >= call.principal.expires_at:
+                return
             if events or time.monotonic() - spoke_at > _HEARTBEAT_SECONDS:
                 after, spoke_at = events[-1].position if events else after, time.monotonic()
                 yield events

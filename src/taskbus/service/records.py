@@ -24,13 +24,21 @@ async def is_in_reach(call: Call, uid: int) -> bool:
 async def list_tasks(call: Call, query: TaskQuery) -> Page[TaskHeading]:
     after, newest_first = read_cursor(query.cursor, TaskPosition), query.order == "newest"
     rows, position = await read_ledger(
-        call, task_lists.page_of_tasks, query, after, query.limit, newest_first=newest_first
+        call,
+        task_lists.page_in_reach,
+        query,
+        after,
+        query.limit,
+        call.principal.credential.reach,
+        newest_first=newest_first,
     )
     return Page([TaskHeading(**task_lists.heading_fields(row)) for row in rows], write_cursor(position))
 
 
 async def get_batch(call: Call, batch_id: str) -> Batch:
-    counts = await read_ledger(call, task_lists.count_tasks, TaskFilter(batch_id=batch_id))
+    counts = await read_ledger(
+        call, task_lists.count_tasks, TaskFilter(batch_id=batch_id), call.principal.credential.reach
+    )
     if not counts:
         raise TaskbusError("not_found", f"No task has the `batchId` '{batch_id}'")
     return Batch(batch_id, sum(counts.values()), TaskCounts(**counts))
@@ -39,7 +47,7 @@ async def get_batch(call: Call, batch_id: str) -> Batch:
 async def get_history(call: Call, task_id: str, query: PageQuery) -> Page[Event]:
     after = read_cursor(query.cursor, _POSITION) or 0
     uid = await read_ledger(call, events.latest_uid, checked_id(task_id, "taskId"))
-    if uid is None:
+    if uid is None or not await is_in_reach(call, uid):
         raise TaskbusError("not_found", f"There is no task '{task_id}'")
     recorded, has_more = await query_ledger(call, events.read_events, after, query.limit, uid)
     return Page([each.event for each in recorded], write_cursor(recorded[-1].position if has_more else None))

@@ -1,4 +1,4 @@
-from taskbus.api.route import PRODUCERS, SUPERVISORS, Route
+from taskbus.api.route import BY_BOTH, BY_BRANCH, PRODUCERS, SUPERVISORS, Route
 from taskbus.service import imports
 
 BODY = "The body is the file itself: CSV, TSV, XLSX, JSON or JSON Lines. A bad row stops no other."
@@ -11,6 +11,7 @@ ROUTES = [
         PRODUCERS,
         "Create tasks from a file, or preview them",
         f"{BODY} Sending the same rows again creates nothing twice.",
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -19,5 +20,6 @@ ROUTES = [
         SUPERVISORS,
         "Create and update workers from a file, or preview them",
         f"{BODY} Fields that the file has no column for stay as they are.",
+        narrows=BY_BRANCH,
     ),
 ]

@@ -1,4 +1,4 @@
-from taskbus.api.route import ADMINS, SUPERVISORS, WORKERS, Route
+from taskbus.api.route import ADMINS, BY_BOTH, BY_BRANCH, SUPERVISORS, WORKERS, Route
 from taskbus.service import assignments, checks, reviews, settings, workers
 
 CHECK = "/v1/checks/{checkId}"
@@ -11,6 +11,7 @@ ROUTES = [
         SUPERVISORS,
         "Settle a disputed family",
         refusals=["wrong_status"],
+        narrows=BY_BOTH,
     ),
     Route(
         "GET",
@@ -19,6 +20,7 @@ ROUTES = [
         WORKERS,
         "Read the schema that a result must satisfy",
         refusals=["assignment_ended"],
+        narrows=BY_BOTH,
     ),
     Route("GET", "/v1/checks", checks.list_checks, SUPERVISORS, "List a queue's known-answer checks"),
     Route(
@@ -37,6 +39,7 @@ ROUTES = [
         workers.reset_accuracy,
         SUPERVISORS,
         "Start measuring a worker afresh",
+        narrows=BY_BRANCH,
     ),
     Route("GET", "/v1/settings", settings.get_settings, ADMINS, "Read the workspace's settings"),
     Route("PUT", "/v1/settings", settings.put_settings, ADMINS, "Replace the workspace's settings"),

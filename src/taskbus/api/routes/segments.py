@@ -1,11 +1,19 @@
-from taskbus.api.route import PRODUCERS, SUPERVISORS, Route
+from taskbus.api.route import BY_BOTH, PRODUCERS, SUPERVISORS, Route
 from taskbus.service import segments
 
 ONE = "/v1/segments/{segmentId}"
 
 ROUTES = [
-    Route("GET", ONE, segments.get_segment, PRODUCERS, "Read a segment"),
-    Route("PATCH", ONE, segments.patch_segment, SUPERVISORS, "Edit a segment", refusals=["wrong_status"]),
+    Route("GET", ONE, segments.get_segment, PRODUCERS, "Read a segment", narrows=BY_BOTH),
+    Route(
+        "PATCH",
+        ONE,
+        segments.patch_segment,
+        SUPERVISORS,
+        "Edit a segment",
+        refusals=["wrong_status"],
+        narrows=BY_BOTH,
+    ),
     Route(
         "POST",
         f"{ONE}/preassign",
@@ -14,6 +22,7 @@ ROUTES = [
         "Reserve a segment for one worker",
         "Takes it from whoever has it. Overrides role, branch, score and the queue's state.",
         ["not_eligible", "wrong_status"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -22,6 +31,7 @@ ROUTES = [
         SUPERVISORS,
         "Put back a held or preassigned segment",
         refusals=["wrong_status"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -30,6 +40,7 @@ ROUTES = [
         SUPERVISORS,
         "Queue a failed segment again",
         refusals=["wrong_status"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -39,5 +50,6 @@ ROUTES = [
         "Add clones to a family",
         "Works after completion too, as when finished work needs a senior's check.",
         ["wrong_status"],
+        narrows=BY_BOTH,
     ),
 ]

@@ -1,4 +1,4 @@
-from taskbus.api.route import WORKERS, Route
+from taskbus.api.route import BY_BOTH, WORKERS, Route
 from taskbus.service import assignments, explanations, work
 
 WORKER = "/v1/workers/{workerId}"
@@ -13,6 +13,7 @@ ROUTES = [
         "Push: get the next assignment",
         "A worker at capacity gets their newest assignment again. Otherwise their oldest "
         "preassignment, then the first segment in order that they may take, then 204.",
+        narrows=BY_BOTH,
     ),
     Route(
         "GET",
@@ -21,6 +22,7 @@ ROUTES = [
         WORKERS,
         "Pull: list what the worker may take",
         "Preassignments first, then queued work in order, each family once.",
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -30,6 +32,7 @@ ROUTES = [
         "Pull: take a segment",
         "If it is no longer queued, the worker gets another member of its family that they may take.",
         ["not_eligible", "at_capacity"],
+        narrows=BY_BOTH,
     ),
     Route(
         "GET",
@@ -37,6 +40,7 @@ ROUTES = [
         explanations.explain,
         WORKERS,
         "Say why a worker may not take a segment, or gets nothing",
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -46,6 +50,7 @@ ROUTES = [
         "Hand in a result",
         "Safe to repeat. A result that comes too late to count is kept in the task's history.",
         ["assignment_ended"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -54,6 +59,7 @@ ROUTES = [
         WORKERS,
         "Put the segment back, or skip it",
         refusals=["assignment_ended"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -62,6 +68,7 @@ ROUTES = [
         WORKERS,
         "Say that the work cannot be done",
         refusals=["assignment_ended"],
+        narrows=BY_BOTH,
     ),
     Route(
         "POST",
@@ -70,5 +77,6 @@ ROUTES = [
         WORKERS,
         "Renew the lease",
         refusals=["assignment_ended"],
+        narrows=BY_BOTH,
     ),
 ]

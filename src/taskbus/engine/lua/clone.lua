@@ -1,12 +1,14 @@
 -- Adds clones to a segment's family, also after it was completed.
--- Request: segmentId, count, tieBreakers, roles, score, contents. Refusals: not_found, invalid, wrong_status.
+-- Request: segmentId, count, tieBreakers, roles, score, contents. Refusals: not_found, forbidden, invalid, wrong_status.
 -- Events: segment.cloned.
 local cloning = require('lib.cloning')
+local reach = require('lib.reach')
 local store = require('lib.store')
 local views = require('lib.views')
 
 return function(request)
   local family = store.getSegment(request.segmentId).family
+  if not store.isInReach(family.task) then reach.forbid('segmentId', 'part of its task, with which this answers,') end
   cloning.check(family, request.count)
   cloning.add(family, family.members[1], request)
   if request.tieBreakers > 0 then family.tieBreakers = request.tieBreakers end

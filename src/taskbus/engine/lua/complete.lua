@@ -2,7 +2,7 @@
 -- Answers with that segment and the family's id if a review is owed. If the result was not checked
 -- against the queue's present schema, does nothing and answers with that schema instead.
 -- Request: ticket, result, resultDigest, next, wasNextPutOff, schemaDigest, schemaFault.
--- Refusals: assignment_ended, invalid.
+-- Refusals: assignment_ended, not_found, invalid.
 -- Events: segment.completed, task.completed, segment.assigned, segment.result_refused.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
@@ -12,6 +12,7 @@ local journal = require('lib.journal')
 local lanes = require('lib.lanes')
 local lists = require('lib.lists')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local reviews = require('lib.reviews')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -32,15 +33,15 @@ end
 local function firstGiven(member)
   for _, segmentId in ipairs(member.nextHold and holds.of(member.workerId) or lists.NONE) do
     local held = store.segment(segmentId)
-    if held.hold == member.nextHold then return assignments.show(held, false) end
+    if held.hold == member.nextHold and reach.hasFamily(held.family) then return assignments.show(held, false) end
   end
 end
 
-local function refuseButKeep(member, request)
+local function refuseButKeep(member, request, code, cause)
   local ticket = request.ticket
   journal.event('segment.result_refused', member and member.family.task or { uid = ticket.uid, id = ticket.taskId },
     member or { id = ticket.segmentId }, ticket.workerId, { result = request.result })
-  return step.refusal('assignment_ended', assignments.describeEnd(ticket, member) .. "; the result is kept in the task's history")
+  return step.refusal(code, cause .. "; the result is kept in the task's history")
 end
 
 local function answer(member, given)
@@ -62,10 +63,14 @@ end
 return function(request)
   local ticket = request.ticket
   local member, isHeld = assignments.find(ticket)
+  -- The work may have been moved out of reach while it was being done.
+  if member and not reach.hasFamily(member.family) then return refuseButKeep(member, request, 'not_found', assignments.OUT_OF_REACH) end
   if member and isRepeat(member, request) then
     return answer(member, request.wasNextPutOff and not member.nextHold and pushNext(member, true) or firstGiven(member))
   end
-  if not (isHeld or member and countsLate(member, ticket)) then return refuseButKeep(member, request) end
+  if not (isHeld or member and countsLate(member, ticket)) then
+    return refuseButKeep(member, request, 'assignment_ended', assignments.describeEnd(ticket, member))
+  end
   local queue = queues.find(member.family.task.queue)
   if queue.schemaDigest and queue.schemaDigest ~= request.schemaDigest then
     step.claim = nil

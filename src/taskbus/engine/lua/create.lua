@@ -1,11 +1,12 @@
 -- Creates tasks in the order given, each whole or not at all. Answers with one outcome per task.
--- Request: plans, show, mostJournalBytes. Refusals: unavailable; per task: duplicate, invalid, not_eligible.
+-- Request: plans, show, mostJournalBytes. Refusals: unavailable; per task: forbidden, duplicate, invalid, not_eligible.
 -- Events: task.created, then segment.queued, segment.scheduled or segment.preassigned.
 local admission = require('lib.admission')
 local creation = require('lib.creation')
 local eligibility = require('lib.eligibility')
 local packed = require('lib.packed')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -13,7 +14,7 @@ local views = require('lib.views')
 local workers = require('lib.workers')
 
 local function checkPreassignment(member)
-  local worker = workers.find(member.preassignTo)
+  local worker = workers.findInReach(member.preassignTo)
     or step.refuse('invalid', "`preassignTo`: there is no worker '" .. member.preassignTo .. "'")
   local reasons = eligibility.personal(worker, member)
   if reasons then
@@ -23,9 +24,14 @@ end
 
 -- Links the plan into records, in memory only. Gives the earlier task if this is a repeat.
 local function prepare(task)
+  if reach.current() then
+    queues.requireInReach(task.queue)
+    for _, family in ipairs(task.families) do family.task = task end
+    reach.requireBranches(task.families)
+  end
   local known = store.task(task.id)
   if known then
-    return known.digest == task.digest and known
+    return known.digest == task.digest and (store.isRetired(known) or store.isInReach(known)) and known
       or step.refuse('duplicate', "`taskId`: task '" .. task.id .. "' exists with other content")
   end
   queues.enter(task, queues.accepting(task.queue))

@@ -6,7 +6,7 @@ local workers = require('lib.workers')
 
 return function(request)
   -- Deactivated first, so that the events still carry the profile.
-  local record = cmsgpack.unpack(workers.get(request.workerId).packed)
+  local record = workers.getToChange(request.workerId)
   record.active = false
   local _, chore = roster.save(record)
   workers.remove(request.workerId)

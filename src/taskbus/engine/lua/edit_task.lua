@@ -1,8 +1,9 @@
 -- Changes a task, and its segments' fields in every family. Each keeps its arrival.
--- Request: taskId, queue, change, edit. Refusals: not_found, invalid, wrong_status.
+-- Request: taskId, queue, change, edit. Refusals: not_found, forbidden, invalid, wrong_status.
 -- Events: task.updated, segment.unassigned, segment.scheduled, segment.queued.
 local edits = require('lib.edits')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -18,6 +19,7 @@ return function(request)
   step.apply(task, request.change)
   if task.dueAt ~= dueAt then task.overdueAt = nil end
   edits.change(families, request.edit)
+  reach.requireBranches(families)
 
   edits.finish(families, request.edit)
   schedules.apply(task)

@@ -6,11 +6,7 @@ local accessKeys = require('lib.access_keys')
 local step = require('lib.step')
 
 return function(request)
-  local earlier = redis.call('HGET', step.keys.meta, 'firstKey')
-  if not earlier or request.replace and earlier ~= request.digest then
-    if earlier then redis.call('HDEL', step.keys.accessKeys, earlier) end
-    redis.call('HSET', step.keys.meta, 'firstKey', request.digest)
-    accessKeys.add(request.digest, request.key)
-  end
+  local earlier = accessKeys.first()
+  if not earlier or request.replace and earlier ~= request.digest then accessKeys.replaceFirst(request.digest, request.key) end
   return redis.call('HEXISTS', step.keys.accessKeys, request.digest) == 1
 end

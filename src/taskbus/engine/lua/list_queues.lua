@@ -3,13 +3,14 @@
 -- Flags: no-writes
 local limits = require('shared.limits')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local step = require('lib.step')
 
 return function(request)
   local keys, page, bytes = redis.call('HKEYS', step.keys.queues), {}, 0
   table.sort(keys)
   for _, key in ipairs(keys) do
-    if not request.after or key > request.after then
+    if (not request.after or key > request.after) and reach.hasQueue(key) then
       if #page == request.limit or bytes > limits.PAGE_BYTES then return { queues = page, after = page[#page].record.key } end
       page[#page + 1] = queues.view(queues.find(key))
       bytes = bytes + #(page[#page].schema or '')

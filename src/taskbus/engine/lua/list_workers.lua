@@ -3,16 +3,18 @@
 -- Flags: no-writes
 local lists = require('lib.lists')
 local packed = require('lib.packed')
+local reach = require('lib.reach')
 local step = require('lib.step')
 local views = require('lib.views')
 local workers = require('lib.workers')
 
 local FILTERED_WORKERS = 4000
+local LIMITED_WORKERS = 1000
 local PAGE_SEGMENTS = 1000
 local PAGE_BYTES = 1000000
 
 return function(request)
-  local span = request.busy == nil and request.limit or FILTERED_WORKERS
+  local span = reach.current() and LIMITED_WORKERS or request.busy == nil and request.limit or FILTERED_WORKERS
   local ids = redis.call('ZRANGEBYLEX', step.keys.workerIds, request.after and '(' .. request.after or '-', '+', 'LIMIT', 0, span + 1)
   local busySince = request.busy ~= nil and lists.ask('ZMSCORE', step.keys.busyWorkers, ids)
   local page, segments, bytes, after = {}, 0, 0, nil
@@ -22,8 +24,12 @@ return function(request)
       break
     end
     if not busySince or (busySince[position] ~= false) == request.busy then
-      local view, shown = views.worker(workers.find(workerId))
-      page[#page + 1], segments, bytes = view, segments + shown, bytes + #view
+      local worker = workers.find(workerId)
+      bytes = bytes + #worker.packed
+      if reach.hasWorker(worker) then
+        local view, read = views.worker(worker)
+        page[#page + 1], segments, bytes = view, segments + read, bytes + #view - #worker.packed
+      end
     end
   end
   return '\146' .. packed.array(page) .. cmsgpack.pack(after)

@@ -4,5 +4,6 @@ local store = require('lib.store')
 local views = require('lib.views')
 
 return function(request)
-  return views.task(store.getAnyTask(request.taskId))
+  local task = store.task(request.taskId)
+  return views.task(task and store.isRetired(task) and task or store.getAnyTask(request.taskId))
 end

@@ -7,7 +7,7 @@ local views = require('lib.views')
 local workers = require('lib.workers')
 
 return function(request)
-  local record = cmsgpack.unpack(workers.get(request.workerId).packed)
+  local record = workers.getToChange(request.workerId)
   record.measuredFrom = step.now
   return (views.worker((grades.measure(record, 0, 0))))
 end

@@ -7,10 +7,10 @@ return function(request)
   local keys, digests = accessKeys.all()
   if not digests[request.keyId] then step.refuse('not_found', "There is no key '" .. request.keyId .. "'") end
   for _, key in ipairs(keys) do
-    if key.scope == 'admin' and key.keyId ~= request.keyId then
+    if key.scope == 'admin' and not (key.branches or key.queues) and key.keyId ~= request.keyId then
       redis.call('HDEL', step.keys.accessKeys, digests[request.keyId])
       return nil
     end
   end
-  step.refuse('wrong_status', "Key '" .. request.keyId .. "' is the last admin key; create another first")
+  step.refuse('wrong_status', "Key '" .. request.keyId .. "' is the last admin key without limits; create another first")
 end

@@ -1,5 +1,5 @@
 -- Creates or changes a queue. It keeps the spelling that it was created with.
--- Request: key, name, change, schema, create. Refusals: not_found, invalid, wrong_status.
+-- Request: key, name, change, schema, create. Refusals: not_found, forbidden, invalid, wrong_status.
 -- Flags: allow-oom
 local chores = require('lib.chores')
 local lanes = require('lib.lanes')
@@ -14,6 +14,7 @@ local LANES_OFFERED_AT_ONCE = 1000
 local function checkTargets(queue)
   for _, escalation in ipairs(queue.escalations) do
     local target = escalation.queueKey
+    if target then queues.requireInReach(target, 'escalations.queue') end
     if target and target ~= queue.key and not queues.find(target) then
       step.refuse('invalid', "`escalations.queue`: there is no queue '" .. escalation.queue .. "'")
     end
@@ -35,6 +36,7 @@ local function timesOf(queue)
 end
 
 return function(request)
+  if request.create then queues.requireInReach(request.key) end
   local before = (request.create and queues.find or queues.get)(request.key)
   if before and before.closing then step.refuse('wrong_status', "Queue '" .. before.name .. "' is being deleted") end
   if not before and redis.call('HLEN', step.keys.queues) >= limits.QUEUES then

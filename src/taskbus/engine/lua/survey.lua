@@ -1,17 +1,21 @@
 -- Counts, over one slice of the lanes, the families that a worker may take and why not the others.
 -- Request: workerId, scheme, offset. Refusals: not_found.
 -- Flags: no-writes
+local assignments = require('lib.assignments')
 local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
 local lanes = require('lib.lanes')
+local reach = require('lib.reach')
 local step = require('lib.step')
 local workers = require('lib.workers')
 
 local SLICE_LANES = 1500
 
 local function countLane(counts, worker, name, scheme)
+  local lane = lanes.parse(name)
+  if not reach.covers(reach.current(), lane.queue, lane.branch) then return end
   local families = redis.call('ZCARD', step.keys.lane .. name)
-  local reasons = eligibility.routing(worker, lanes.parse(name), scheme)
+  local reasons = eligibility.routing(worker, lane, scheme)
   for _, reason in ipairs(reasons or {}) do counts[reason] = counts[reason] + families end
   local excluded = redis.call('ZCARD', lanes.excludedKey(worker.workerId, name))
   if excluded > 0 then
@@ -22,6 +26,11 @@ local function countLane(counts, worker, name, scheme)
 end
 
 local function countUnqueued(counts, worker)
+  -- These counts are not kept by branch, so a limited caller learns only whether a preassignment waits.
+  if reach.current() then
+    counts.available = assignments.oldestReserved(worker.workerId) and 1 or 0
+    return
+  end
   local reserved = redis.call('ZCARD', step.keys.reserved .. worker.workerId)
   counts.available, counts.held_by_others = reserved, -reserved - #holds.of(worker.workerId)
   for _, queue in ipairs(redis.call('HKEYS', step.keys.queues)) do

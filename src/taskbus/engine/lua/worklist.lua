@@ -1,6 +1,7 @@
 -- Pull: one page of the worker's preassignments, then of what they may take, each family once.
 -- Request: workerId, limit, queue, branch, and where to go on: afterReserved or after. Refusals: not_found.
 -- Flags: no-writes
+local reach = require('lib.reach')
 local search = require('lib.search')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -19,7 +20,8 @@ local function addReserved(items, request)
     if #items == request.limit or slot > 2 * RESERVED_SPAN then return after, true end
     local member = store.segment(reserved[slot])
     local family = member.family
-    if family.task.queue == (request.queue or family.task.queue) and family.branchKey == (request.branch or family.branchKey) then
+    if family.task.queue == (request.queue or family.task.queue) and family.branchKey == (request.branch or family.branchKey)
+      and reach.hasFamily(family) then
       items[#items + 1] = views.item(member)
     end
     after = tonumber(reserved[slot + 1])

@@ -15,6 +15,13 @@ class InstallFirstKey(Verb[bool]):
     replace: bool
 
 
+class IssueFirstKey(Verb[KeyRecord]):
+    file, answer = "issue_first_key", KeyRecord
+    digest: str
+    key: KeyRecord
+    replace: bool
+
+
 class FindKey(Verb[KeyRecord | None]):
     file, answer = "find_key", KeyRecord | None
     digest: str

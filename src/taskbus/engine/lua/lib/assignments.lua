@@ -3,6 +3,7 @@ local checks = require('lib.checks')
 local holds = require('lib.holds')
 local lists = require('lib.lists')
 local payloads = require('lib.payloads')
+local reach = require('lib.reach')
 local search = require('lib.search')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -10,6 +11,8 @@ local transition = require('lib.transition')
 local views = require('lib.views')
 
 local assignments = {}
+-- A limited caller looks this far for a preassignment in reach. Any others are on the work list.
+local SEARCHED_PREASSIGNMENTS = 100
 
 function assignments.give(member, worker, scheme)
   local workPackage, summary = payloads.packageAndSummary(member.family)
@@ -27,13 +30,24 @@ function assignments.resume(member)
 end
 
 function assignments.oldestReserved(workerId)
-  local segmentId = redis.call('ZRANGE', step.keys.reserved .. workerId, '0', '0')[1]
-  return segmentId and store.segment(segmentId)
+  local last = reach.current() and SEARCHED_PREASSIGNMENTS - 1 or '0'
+  for _, segmentId in ipairs(redis.call('ZRANGE', step.keys.reserved .. workerId, '0', last)) do
+    local member = store.segment(segmentId)
+    if reach.hasFamily(member.family) then return member end
+  end
+end
+
+local function resumeNewest(workerId)
+  local held = holds.of(workerId)
+  for position = #held, 1, -1 do
+    local member = store.segment(held[position])
+    if reach.hasFamily(member.family) then return assignments.resume(member) end
+  end
 end
 
 function assignments.push(worker)
-  if not (worker and worker.active) then return nil end
-  if holds.isFull(worker) then return assignments.resume(holds.newest(worker.workerId)) end
+  if not (worker and worker.active and reach.hasWorker(worker)) then return nil end
+  if holds.isFull(worker) then return resumeNewest(worker.workerId) end
   local member = assignments.oldestReserved(worker.workerId)
   if not member then
     member = search.walk(worker, 'push', lists.NONE)()
@@ -54,8 +68,16 @@ function assignments.describeEnd(ticket, member)
   return "The assignment of segment '" .. ticket.segmentId .. "' has ended" .. (member and '' or ', and its task was deleted')
 end
 
-function assignments.getHeld(ticket)
+assignments.OUT_OF_REACH = "There is no assignment with this `assignmentId` within the caller's limits"
+
+function assignments.findInReach(ticket)
   local member, isHeld = assignments.find(ticket)
+  if member and not reach.hasFamily(member.family) then step.refuse('not_found', assignments.OUT_OF_REACH) end
+  return member, isHeld
+end
+
+function assignments.getHeld(ticket)
+  local member, isHeld = assignments.findInReach(ticket)
   return isHeld and member or step.refuse('assignment_ended', assignments.describeEnd(ticket, member))
 end
 

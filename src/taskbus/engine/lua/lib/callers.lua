@@ -9,9 +9,12 @@ function callers.fault(caller)
   if caller.keyDigest and redis.call('HEXISTS', step.keys.accessKeys, caller.keyDigest) == 0 then
     return 'The key has been revoked'
   end
-  if caller.tokenEpoch then
+  if caller.workerId then
     local worker = workers.find(caller.workerId)
-    if not worker or worker.tokenEpoch ~= caller.tokenEpoch then return "The token's worker was deactivated or deleted" end
+    -- A company's token has no epoch: it works whenever its worker is active.
+    if not (worker and worker.active and worker.tokenEpoch == (caller.tokenEpoch or worker.tokenEpoch)) then
+      return "The token's worker " .. (caller.tokenEpoch and 'was deactivated or deleted' or 'is not known, or is not active')
+    end
   end
 end
 

@@ -1,5 +1,6 @@
 -- Queue records, and their counts of segments by status.
 local memo = require('lib.memo')
+local reach = require('lib.reach')
 local step = require('lib.step')
 
 local queues = {}
@@ -19,10 +20,15 @@ function queues.find(key)
 end
 
 function queues.get(key)
-  return queues.find(key) or step.refuse('not_found', "There is no queue '" .. key .. "'")
+  return reach.hasQueue(key) and queues.find(key) or step.refuse('not_found', "There is no queue '" .. key .. "'")
+end
+
+function queues.requireInReach(key, field)
+  if not reach.hasQueue(key) then reach.forbid(field or 'queue', "queue '" .. key .. "'") end
 end
 
 function queues.accepting(key, field)
+  queues.requireInReach(key, field)
   local queue = queues.find(key)
   if not queue or queue.closing then
     step.refuse('invalid', '`' .. (field or 'queue') .. "`: there is no queue '" .. key .. "'")

@@ -3,6 +3,7 @@ local heap = require('lib.heap')
 local lanes = require('lib.lanes')
 local openLanes = require('lib.open_lanes')
 local queues = require('lib.queues')
+local reach = require('lib.reach')
 local step = require('lib.step')
 local store = require('lib.store')
 
@@ -45,7 +46,7 @@ end
 -- `filter` may hold `queue`, `branch` and `after`, a rank from an earlier walk.
 function search.walk(worker, scheme, filter)
   local nextLane, frontier, floor, previous = openLanes(worker, scheme), {}, 0, nil
-  local afterPriority, afterPlace
+  local limit, afterPriority, afterPlace = reach.current(), nil, nil
   if filter.after then afterPriority, afterPlace = lanes.unrank(filter.after) end
   search.reads = 0
 
@@ -58,6 +59,7 @@ function search.walk(worker, scheme, filter)
 
   local function enter(lane)
     if lane.queue ~= (filter.queue or lane.queue) or lane.branch ~= (filter.branch or lane.branch) then return end
+    if limit and not reach.covers(limit, lane.queue, lane.branch) then return end
     local priority = queues.find(lane.queue).priority
     if priority <= (afterPriority or priority) then probe(lane, priority, priority == afterPriority and afterPlace) end
   end

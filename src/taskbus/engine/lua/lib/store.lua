@@ -4,6 +4,7 @@ local banCounts = require('lib.ban_counts')
 local index = require('lib.index')
 local journal = require('lib.journal')
 local packed = require('lib.packed')
+local reach = require('lib.reach')
 local rows = require('shared.rows')
 local step = require('lib.step')
 local taskState = require('lib.task_state')
@@ -72,8 +73,19 @@ local function refuseRetired(task)
   step.refuse('wrong_status', "Task '" .. task.id .. "' is past its retention time, and can only be read or deleted")
 end
 
+-- A task is in reach if all its segments are. Of a retired one, only the ledger knows that.
+function store.isInReach(task)
+  if not reach.current() then return true end
+  if store.isRetired(task) then return false end
+  for _, family in ipairs(store.familiesOf(task)) do
+    if not reach.hasFamily(family) then return false end
+  end
+  return true
+end
+
 function store.getAnyTask(taskId)
-  return store.task(taskId) or step.refuse('not_found', "There is no task '" .. taskId .. "'")
+  local task = store.task(taskId)
+  return task and store.isInReach(task) and task or step.refuse('not_found', "There is no task '" .. taskId .. "'")
 end
 
 function store.getTask(taskId)
@@ -87,8 +99,8 @@ end
 
 function store.getSegment(segmentId)
   local member, family = locate(segmentId)
-  if family and store.isRetired(family.task) then refuseRetired(family.task) end
-  return member or step.refuse('not_found', "There is no segment '" .. segmentId .. "'")
+  if family and store.isRetired(family.task) and not reach.current() then refuseRetired(family.task) end
+  return member and reach.hasFamily(family) and member or step.refuse('not_found', "There is no segment '" .. segmentId .. "'")
 end
 
 function store.familiesOf(task)

@@ -3,6 +3,7 @@ local holds = require('lib.holds')
 local limits = require('shared.limits')
 local packed = require('lib.packed')
 local payloads = require('lib.payloads')
+local reach = require('lib.reach')
 local rows = require('shared.rows')
 local step = require('lib.step')
 local store = require('lib.store')
@@ -29,17 +30,22 @@ function views.item(member)
   }
 end
 
--- Also gives the number of segments shown, so that a list can keep its pages cheap.
+-- Also gives the number of segments read, so that a list can keep its pages cheap.
 function views.worker(worker)
   local held, reserved, reservedKey = {}, {}, step.keys.reserved .. worker.workerId
-  for position, segmentId in ipairs(holds.of(worker.workerId)) do
+  local heldIds, reservedIds = holds.of(worker.workerId), redis.call('ZRANGE', reservedKey, 0, SHOWN_PREASSIGNMENTS - 1)
+  for _, segmentId in ipairs(heldIds) do
     local member = store.segment(segmentId)
-    held[position] = views.hold(member, false, nil, payloads.get(member.family, 'summary'))
+    if reach.hasFamily(member.family) then
+      held[#held + 1] = views.hold(member, false, nil, payloads.get(member.family, 'summary'))
+    end
   end
-  for position, segmentId in ipairs(redis.call('ZRANGE', reservedKey, 0, SHOWN_PREASSIGNMENTS - 1)) do
-    reserved[position] = views.item(store.segment(segmentId))
+  for _, segmentId in ipairs(reservedIds) do
+    local member = store.segment(segmentId)
+    if reach.hasFamily(member.family) then reserved[#reserved + 1] = views.item(member) end
   end
-  return '\148' .. worker.packed .. cmsgpack.pack(held, reserved, redis.call('ZCARD', reservedKey)), #held + #reserved
+  local reservedCount = reach.current() and #reserved or redis.call('ZCARD', reservedKey)
+  return '\148' .. worker.packed .. cmsgpack.pack(held, reserved, reservedCount), #heldIds + #reservedIds
 end
 
 -- A family's user JSON, and the bytes it takes in a reply that repeats it for each member.

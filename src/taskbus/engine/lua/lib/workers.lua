@@ -2,6 +2,7 @@
 local limits = require('shared.limits')
 local lists = require('lib.lists')
 local memo = require('lib.memo')
+local reach = require('lib.reach')
 local step = require('lib.step')
 
 local workers = {}
@@ -31,8 +32,20 @@ function workers.find(workerId)
   return loaded[workerId] or nil
 end
 
+function workers.findInReach(workerId)
+  local worker = workers.find(workerId)
+  return worker and reach.hasWorker(worker) and worker or nil
+end
+
 function workers.get(workerId)
-  return workers.find(workerId) or step.refuse('not_found', "There is no worker '" .. workerId .. "'")
+  return workers.findInReach(workerId) or step.refuse('not_found', "There is no worker '" .. workerId .. "'")
+end
+
+-- A copy of the record, which the caller may change and save.
+function workers.getToChange(workerId)
+  local worker = workers.get(workerId)
+  reach.requireWholeWorker(worker)
+  return cmsgpack.unpack(worker.packed)
 end
 
 function workers.save(record)

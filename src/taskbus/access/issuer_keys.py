@@ -1,0 +1,107 @@
+"""One issuer's public keys: fetched when first needed, and again when they are old or one is missing."""
+
+import asyncio
+import logging
+import math
+import time
+from typing import Any
+
+import msgspec
+
+from taskbus.model.access_settings import OidcSettings, check_key_source
+from taskbus.model.errors import TaskbusError
+from taskbus.model.limits import MIB
+
+log = logging.getLogger(__name__)
+
+Jwk = dict[str, Any]
+
+_TIMEOUT_SECONDS = 5
+_MOST_BYTES = MIB
+# An issuer's outage must not stop the floor, but a withdrawn key must not live for ever either.
+_GRACE_SECONDS = 86_400
+
+
+class _Discovery(msgspec.Struct):
+    issuer: str
+    jwks_uri: str
+
+
+class _KeySet(msgspec.Struct):
+    keys: list[Jwk]
+
+
+def _download(url: str) -> bytes:
+    import httpx
+
+    deadline, body = time.monotonic() + _TIMEOUT_SECONDS, b""
+    try:
+        # Uncompressed, so that the limit on bytes received is also one on memory.
+        with httpx.stream(
+            "GET", url, headers={"accept-encoding": "identity"}, timeout=_TIMEOUT_SECONDS
+        ) as answer:
+            if answer.status_code != 200:
+                raise ValueError(f"{url} answered {answer.status_code}")
+            for chunk in answer.iter_raw():
+                body += chunk
+                if len(body) > _MOST_BYTES or time.monotonic() > deadline:
+                    raise ValueError(f"the answer from {url} is too large or too slow")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise ValueError(f"{url}: {error!r}") from None
+    return body
+
+
+def _fetch(settings: OidcSettings) -> list[Jwk]:
+    if (url := settings.jwks_url) is None:
+        document = _download(f"{settings.issuer.rstrip('/')}/.well-known/openid-configuration")
+        discovery = msgspec.json.decode(document, type=_Discovery)
+        if discovery.issuer != settings.issuer:
+            raise ValueError(f"it calls itself {discovery.issuer!r}, and `issuer` must be exactly that")
+        check_key_source(url := discovery.jwks_uri, "jwks_uri")
+    return [
+        key
+        for key in msgspec.json.decode(_download(url), type=_KeySet).keys
+        if key.get("use", "sig") == "sig"
+    ]
+
+
+class IssuerKeys:
+    def __init__(self, settings: OidcSettings) -> None:
+        self.settings = settings
+        self._keys: list[Jwk] = []
+        self._fetched_at = self._tried_at = -math.inf
+        self._fetching: asyncio.Task[None] | None = None
+
+    async def named(self, key_id: str | None) -> list[Jwk]:
+        """Only a caller whose key is missing waits for the issuer."""
+        if time.monotonic() - self._fetched_at > self.settings.refresh_seconds or not self._matching(key_id):
+            self._refresh_if_allowed()
+        if self._fetching and not self._matching(key_id):
+            await asyncio.shield(self._fetching)
+        keys = self._matching(key_id)
+        if not keys and self._tried_at > self._fetched_at:
+            raise TaskbusError(
+                "unavailable", "The issuer's keys cannot be fetched; the service log has the cause"
+            )
+        return keys
+
+    def _matching(self, key_id: str | None) -> list[Jwk]:
+        if time.monotonic() - self._fetched_at > self.settings.refresh_seconds + _GRACE_SECONDS:
+            return []
+        return [key for key in self._keys if key_id in (None, key.get("kid"))]
+
+    def _refresh_if_allowed(self) -> None:
+        """Anyone can send a token that names an unknown key, and that must not flood the issuer."""
+        if not self._fetching and time.monotonic() - self._tried_at >= self.settings.retry_seconds:
+            self._fetching = asyncio.create_task(self._refresh())
+
+    async def _refresh(self) -> None:
+        try:
+            # A thread, as importing the HTTP client and reading the system's certificates both block.
+            self._keys = await asyncio.to_thread(_fetch, self.settings)
+            self._fetched_at = self._tried_at = time.monotonic()
+        except (ValueError, OSError, RecursionError, msgspec.DecodeError) as error:
+            self._tried_at = time.monotonic()
+            log.warning("Cannot fetch the keys of issuer %s: %s", self.settings.issuer, error)
+        finally:
+            self._fetching = None

@@ -1,0 +1,135 @@
+"""Company sign-in: checks a token from an OpenID Connect issuer, and reads from its claims who sent it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
+
+from taskbus.access.issuer_keys import IssuerKeys
+from taskbus.access.reach import reach_of
+from taskbus.engine.calls import Credential
+from taskbus.model import limits
+from taskbus.model.access import KeyScope, Scope
+from taskbus.model.access_settings import Claim, OidcSettings
+from taskbus.model.errors import TaskbusError
+from taskbus.model.names import checked_id
+
+Claims = dict[str, Any]
+
+_CLOCK_LEEWAY_SECONDS = 30
+_LONGEST_SUBJECT = 255
+# OAuth spells these two as words with spaces between. Any other text is one value, spaces and all.
+_SPACED_CLAIMS = ("scope", "scp")
+
+
+class Identity(NamedTuple):
+    workspace: str
+    scope: Scope
+    credential: Credential
+    expires_at: float
+
+
+def is_company_token(bearer: str) -> bool:
+    return bearer.startswith("ey") and bearer.count(".") == 2
+
+
+def _refused(cause: object) -> TaskbusError:
+    return TaskbusError("unauthenticated", f"The sign-in token is not valid: {cause}")
+
+
+def _value(claims: Claims, claim: Claim) -> Any:
+    value: Any = claims
+    for name in [claim] if isinstance(claim, str) else claim:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _texts(claims: Claims, claim: Claim) -> list[str]:
+    value = _value(claims, claim)
+    if isinstance(value, str) and claim in _SPACED_CLAIMS:
+        return value.split()
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str) and each
+    ]
+
+
+def _user(claims: Claims, settings: OidcSettings) -> Credential:
+    subject = claims["sub"]
+    if not (0 < len(subject) <= _LONGEST_SUBJECT and subject.isprintable()):
+        raise _refused(f"`sub` must be 1 to {_LONGEST_SUBJECT} printable characters")
+    branches = _texts(claims, settings.branches_claim) if settings.branches_claim else None
+    if branches is not None and not 0 < len(branches) <= limits.KEY_BRANCHES:
+        raise TaskbusError(
+            "forbidden",
+            f"The claim `{settings.branches_claim}` must name 1 to {limits.KEY_BRANCHES} branches",
+        )
+    # A subject is unique only within its issuer.
+    return Credential(f"user:{settings.issuer}#{subject}", reach=reach_of(branches, None))
+
+
+def _standing(claims: Claims, settings: OidcSettings) -> tuple[Scope, Credential]:
+    """The widest scope that the claims are mapped to, or else the worker whom they name."""
+    if settings.scope_claim:
+        granted = {settings.scopes.get(value) for value in _texts(claims, settings.scope_claim)}
+        for scope in get_args(KeyScope):
+            if scope in granted:
+                return scope, _user(claims, settings)
+    named = _value(claims, settings.worker_claim) if settings.worker_claim else None
+    if type(named) not in (str, int):
+        raise TaskbusError(
+            "forbidden", "The sign-in is valid, but its claims give no scope and name no worker"
+        )
+    assert named is not None
+    # Many issuers let people enter any address, and only mark whether it is theirs.
+    if settings.worker_claim == "email" and claims.get("email_verified") in (False, "false"):
+        raise TaskbusError("forbidden", "The sign-in's `email` is not verified")
+    worker_id = checked_id(named, str(settings.worker_claim))
+    return "worker", Credential(f"worker:{worker_id}", worker_id=worker_id)
+
+
+class CompanySignIn:
+    def __init__(self, issuers: Sequence[OidcSettings]) -> None:
+        self._issuers = [IssuerKeys(settings) for settings in issuers]
+
+    async def identify(self, token: str) -> Identity:
+        import jwt
+
+        try:
+            settings, claims = await self._verified(token)
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise _refused(
+                error if isinstance(error, jwt.InvalidTokenError) else "it does not fit the issuer's key"
+            ) from None
+        try:
+            scope, credential = _standing(claims, settings)
+        except TaskbusError as error:
+            raise _refused(error.detail) if error.code == "invalid" else error from None
+        return Identity(settings.workspace, scope, credential, int(claims["exp"]) + _CLOCK_LEEWAY_SECONDS)
+
+    def _issuer_of(self, unchecked: Claims) -> IssuerKeys:
+        for issuer in self._issuers:
+            if unchecked.get("iss") == issuer.settings.issuer and issuer.settings.audience in _texts(
+                unchecked, "aud"
+            ):
+                return issuer
+        raise _refused("no `[[oidc]]` has its issuer and audience")
+
+    async def _verified(self, token: str) -> tuple[OidcSettings, Claims]:
+        import jwt
+
+        unchecked = jwt.decode_complete(token, options={"verify_signature": False})
+        issuer, algorithm = self._issuer_of(unchecked["payload"]), unchecked["header"].get("alg")
+        settings = issuer.settings
+        if algorithm not in settings.algorithms:
+            raise _refused(f"its algorithm must be one of {', '.join(settings.algorithms)}")
+        named = await issuer.named(unchecked["header"].get("kid"))
+        keys = [key for key in named if key.get("alg", algorithm) == algorithm]
+        if len(keys) != 1:
+            raise _refused("its `kid` and algorithm do not name one key of the issuer")
+        return settings, jwt.decode(
+            token,
+            jwt.PyJWK(keys[0], algorithm),
+            [algorithm],
+            options={"require": ["exp", "sub"], "enforce_minimum_key_length": True},
+            audience=settings.audience,
+            issuer=settings.issuer,
+            leeway=_CLOCK_LEEWAY_SECONDS,
+        )
