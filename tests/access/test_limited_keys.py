@@ -181,6 +181,8 @@ def test_a_limited_token_gets_the_checks_of_its_branch_and_those_with_none(bus, 
     worker, given = token_of(north, "ana"), []
     while held := worker.next("ana"):
         given.append(held["taskId"])
+        (real_id,) = ids(north.get("/workers/ana")["assignments"])
+        assert bus.every(f"/tasks/{real_id}/history")
         worker.complete(held, 1)
     assert sorted(given) == ["general", "n", "n0", "n1", "n2", "n3", "n4"]
 

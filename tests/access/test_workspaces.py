@@ -96,7 +96,7 @@ def test_the_same_ids_in_two_workspaces_share_nothing(operator):
     assert sites["afloat"].every("/sinks") == []
     sent = set(ids(sites["sunk"].every("/events"), "eventId"))
     eventually(lambda: len(operator.receiver.accepted()) >= len(sent))
-    assert {each.event for each in operator.receiver.accepted()} == sent
+    assert {each.event["eventId"] for each in operator.receiver.accepted()} == sent
     sites["sunk"].delete("/workers/ana")
     assert tokens["afloat"].get("/workers/ana")["name"] == "afloat"
 

@@ -46,7 +46,9 @@ async def get_batch(call: Call, batch_id: str) -> Batch:
 
 async def get_history(call: Call, task_id: str, query: PageQuery) -> Page[Event]:
     after = read_cursor(query.cursor, _POSITION) or 0
-    uid = await read_ledger(call, events.latest_uid, checked_id(task_id, "taskId"))
+    # A worker's copy of a check has an id that no caller could choose.
+    checked_id(task_id.removeprefix("check~"), "taskId")
+    uid = await read_ledger(call, events.latest_uid, task_id)
     if uid is None or not await is_in_reach(call, uid):
         raise TaskbusError("not_found", f"There is no task '{task_id}'")
     recorded, has_more = await query_ledger(call, events.read_events, after, query.limit, uid)
