@@ -29,6 +29,7 @@ WHO_MAY = {
     "GET /static/*": PUBLIC,
     "GET /healthz": PUBLIC,
     "GET /readyz": PUBLIC,
+    "GET /readyz/redis": PUBLIC,
     "GET /metrics": SUPERVISOR,
     "POST /v1/tasks": PRODUCER + LIMITS,
     "POST /v1/bulk/tasks": PRODUCER + LIMITS,
