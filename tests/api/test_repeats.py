@@ -77,6 +77,8 @@ def test_every_post_honours_the_key(bus_with_a_sink):
     twice("/tasks", body={"roles": ["keyer"]})
     twice("/bulk/tasks", body={"tasks": [{"roles": ["keyer"]}] * 300})
     twice("/keys", body={"scope": "producer"})
+    twice("/workspaces", body={"name": "claims"})
+    twice("/workspaces/{}/admin-key", "claims")
     twice("/workers/{}/token", "a")
     twice("/segments/{}/preassign", "t", {"workerId": "b"})
     twice("/segments/{}/unassign", "t")

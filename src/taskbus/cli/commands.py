@@ -56,6 +56,7 @@ _COMMANDS = {
     },
     "Administer": {
         "keys": ("keys:app", "Create, list and revoke API keys."),
+        "workspaces": ("workspaces:app", "Create and list workspaces."),
         "sinks": ("sinks:app", "See how delivery to sinks stands, and deal with parked events."),
         "doctor": ("doctor:doctor", "Check that Redis and the ledger are sound, and agree."),
         "backup": ("backup:backup", "Write Redis and the ledger to one file, while running."),
