@@ -8,6 +8,9 @@ from types import ModuleType
 from bench import measures
 from bench.figures import BenchError, hardware
 
+# The targets, in the order in which they run by default. `soak` is last because it takes ten minutes.
+TARGETS = ("cycle", "engine", "single", "latency", "scale", "lanes", "bulk", "memory", "startup", "soak")
+
 
 def _title(measure: ModuleType) -> str:
     return str(measure.__doc__).splitlines()[0]
@@ -18,12 +21,17 @@ def main() -> int:
         module.name: importlib.import_module(f"{measures.__name__}.{module.name}")
         for module in pkgutil.iter_modules(measures.__path__)
     }
+    extras = [name for name in known if name not in TARGETS]
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
-        epilog="measures:\n" + "\n".join(f"  {name:12}{_title(measure)}" for name, measure in known.items()),
+        epilog="\n\n".join(
+            f"{heading}:\n" + "\n".join(f"  {name:12}{_title(known[name])}" for name in names)
+            for heading, names in {"run by default": TARGETS, "run by name, or with --all": extras}.items()
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="the measures to run (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the measures to run")
+    parser.add_argument("--all", action="store_true", help="run every measure")
     parser.add_argument("--quick", action="store_true", help="small sizes, to see that the measures work")
     for measure in known.values():
         if hasattr(measure, "add_options"):
@@ -36,7 +44,7 @@ def main() -> int:
     if options.quick:
         print("Quick sizes: these figures are not for publishing.")
     failed = False
-    for name in options.names or known:
+    for name in [*TARGETS, *extras] if options.all else options.names or TARGETS:
         print(f"\n## {name}: {_title(known[name])}\n", flush=True)
         started = time.monotonic()
         try:

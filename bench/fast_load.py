@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -42,10 +43,12 @@ def unrecorded(taskbus: Subject) -> Iterator[None]:
     taskbus.settle()
 
 
-async def _pipelined(taskbus: Subject, work: Callable[[Engine], Awaitable[Outcome]]) -> list[Outcome]:
+async def _pipelined(
+    taskbus: Subject, jobs: Iterable[Callable[[Engine], Awaitable[Outcome]]]
+) -> list[Outcome]:
     engine = Engine(taskbus.service.redis_url)
     try:
-        return await asyncio.gather(*(work(engine) for _ in range(CALLS_IN_FLIGHT)))
+        return await asyncio.gather(*(job(engine) for job in jobs))
     finally:
         await engine.close()
 
@@ -61,21 +64,22 @@ async def create_tasks(taskbus: Subject, drafts: Iterable[dict[str, Any]]) -> No
                     raise BenchError(f"A task was refused: {creation.refusal.detail}")
             await engine.command(_DISCARD_JOURNAL)
 
-    await _pipelined(taskbus, keep_creating)
+    await _pipelined(taskbus, [keep_creating] * CALLS_IN_FLIGHT)
 
 
-async def complete_everything(taskbus: Subject, worker_id: str, *, recorded: bool = False) -> int:
-    """Gives how many segments the worker completed. Their capacity must be CALLS_IN_FLIGHT."""
+async def complete_everything(taskbus: Subject, worker_ids: Iterable[str], *, recorded: bool = False) -> int:
+    """Gives how many segments were completed. Each mention of a worker uses one of their capacity."""
     result = user_json.NOTHING
 
-    async def keep_completing(engine: Engine) -> int:
+    async def keep_completing(worker_id: str, engine: Engine) -> int:
         completed, held = 0, await engine.run(DEFAULT_WORKSPACE, Next(worker_id))
         while held:
             ticket = Ticket(held.uid, held.task_id, held.segment_id, worker_id, held.hold)
-            held = await engine.run(DEFAULT_WORKSPACE, Complete(ticket, result.text, result.digest, True))
+            done = await engine.run(DEFAULT_WORKSPACE, Complete(ticket, result.text, result.digest, True))
+            held = done.given
             completed += 1
             if completed % 1000 == 0 and not recorded:
                 await engine.command(_DISCARD_JOURNAL)
         return completed
 
-    return sum(await _pipelined(taskbus, keep_completing))
+    return sum(await _pipelined(taskbus, [partial(keep_completing, name) for name in worker_ids]))

@@ -6,7 +6,7 @@ import re
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from typing import TypeVar
 
 from taskbus.runtime.embedded import server_program
@@ -32,6 +32,14 @@ def alternate(sides: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[st
 
 def spread(values: Sequence[float], digits: int = 0) -> str:
     return f"{median(values):,.{digits}f} ({min(values):,.{digits}f}-{max(values):,.{digits}f})"
+
+
+def p99(values: Sequence[float]) -> float:
+    return quantiles(values, n=100, method="inclusive")[-1]
+
+
+def verdict(is_met: bool) -> str:
+    return "yes" if is_met else "NO"
 
 
 def ratio(values: Iterable[float], reference: Iterable[float]) -> str:

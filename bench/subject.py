@@ -1,8 +1,10 @@
 """Taskbus at its default settings, as the measures start, fill and watch it."""
 
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +16,7 @@ import httpx
 import redis
 
 from bench.figures import BenchError
-from devtools.service import RunningService, running_service
+from devtools.service import RunningService, clean_environment, running_service
 from taskbus.engine import keys
 from taskbus.model import limits
 from taskbus.model.access import DEFAULT_WORKSPACE
@@ -24,6 +26,7 @@ Item = TypeVar("Item")
 JOURNAL = keys.key(DEFAULT_WORKSPACE, "journal")
 WORK_PACKAGE = {"text": "x" * 209}  # 220 bytes as compact JSON
 STALL_SECONDS = 20
+PROGRAM = Path(sys.executable).with_name("taskbus")
 
 _REWRITING = ("aof_rewrite_in_progress", "aof_rewrite_scheduled")
 _ssl_context = cache(httpx.create_ssl_context)
@@ -68,6 +71,26 @@ class Subject:
     http: httpx.Client
     redis: Any
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """In which a command finds this service."""
+        return clean_environment({"TASKBUS_URL": self.service.url, "TASKBUS_KEY": self.service.key})
+
+    def command(self, *arguments: str, exits: Container[int] = (0,)) -> None:
+        run = subprocess.run(
+            [PROGRAM, *arguments],
+            env=self.environment,
+            cwd=self.service.data_dir,
+            capture_output=True,
+            text=True,
+        )
+        if run.returncode not in exits:
+            raise BenchError(f"`taskbus {' '.join(arguments)}` failed: {(run.stderr or run.stdout)[-300:]}")
+
+    def count(self, status: str) -> int:
+        """Of the default queue's segments."""
+        return int(answer(self.http.get("/queues/default"))["counts"][status])
+
     def settle(self) -> float:
         """Waits until nothing goes on in the background. Gives the seconds that the ledger took."""
         started = progressed = time.monotonic()
@@ -85,11 +108,17 @@ class Subject:
 
 
 @contextmanager
-def running_taskbus(**settings: object) -> Iterator[Subject]:
+def folder_on_disk() -> Iterator[Path]:
     # /tmp is often held in memory, where fsync is free.
+    with tempfile.TemporaryDirectory(prefix="taskbus-bench-", dir="/var/tmp") as name:
+        yield Path(name)
+
+
+@contextmanager
+def running_taskbus(**settings: object) -> Iterator[Subject]:
     with (
-        tempfile.TemporaryDirectory(prefix="taskbus-bench-", dir="/var/tmp") as folder,
-        running_service(Path(folder), **settings) as service,
+        folder_on_disk() as folder,
+        running_service(folder, **settings) as service,
         api_client(service.url, service.key) as http,
         redis.Redis.from_url(service.redis_url, protocol=2, socket_timeout=120) as store,
     ):

@@ -11,9 +11,9 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from datetime import UTC, datetime
-from statistics import median, quantiles
+from statistics import median
 
-from bench.figures import BenchError, print_table
+from bench.figures import BenchError, p99, print_table
 from bench.subject import WORK_PACKAGE, Subject, answer, running_taskbus, send_in_bulk
 from taskbus.engine import keys
 from taskbus.model.access import DEFAULT_WORKSPACE
@@ -43,8 +43,7 @@ def _time_assignments(taskbus: Subject, is_over: Callable[[], bool]) -> list[str
         millis.append((time.perf_counter() - started) * 1000)
         held = answer(reply)["next"]
         time.sleep(PAUSE_SECONDS)
-    p99 = quantiles(millis, n=100, method="inclusive")[-1]
-    return [f"{len(millis):,}", *(f"{figure:.1f}" for figure in (median(millis), p99, max(millis)))]
+    return [f"{len(millis):,}", *(f"{figure:.1f}" for figure in (median(millis), p99(millis), max(millis)))]
 
 
 def _watch(taskbus: Subject, due: float, size: int) -> list[str]:

@@ -12,16 +12,14 @@ import sys
 import time
 from argparse import Namespace
 from contextlib import suppress
-from pathlib import Path
-from statistics import quantiles
 
 from sqlalchemy import String, cast, create_engine, update
 
 from bench.databases import DATABASES, taskbus_on
-from bench.figures import BenchError, print_table
+from bench.figures import BenchError, p99, print_table
+from bench.processes import descendants, peak_megabytes
 from bench.subject import Subject, answer
 from devtools.ledger_filler import fill_ledger, finished_at
-from devtools.service import clean_environment
 from taskbus.ledger.database import parse_url
 from taskbus.ledger.tables import task_segment
 
@@ -49,26 +47,12 @@ def fill_with_invoices(url: str, tasks: int) -> None:
     engine.dispose()
 
 
-def descendants(pid: int) -> list[int]:
-    children = [
-        int(child)
-        for path in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in path.read_text().split()
-    ]
-    return children + [each for child in children for each in descendants(child)]
-
-
-def _peak_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-
-
 def _watch(taskbus: Subject, arguments: list[str]) -> tuple[float, list[str]]:
     """Runs Python with `arguments`. Gives its seconds, then both peaks and the probe's p99 and worst."""
     service, delays, command_peak, child_peak = taskbus.service, [], 0.0, 0.0
-    environment = clean_environment({"TASKBUS_URL": service.url, "TASKBUS_KEY": service.key})
     resident, started = set(descendants(service.process.pid)), time.monotonic()
     with subprocess.Popen(
-        [sys.executable, *arguments], env=environment, cwd=service.data_dir, stdout=subprocess.DEVNULL
+        [sys.executable, *arguments], env=taskbus.environment, cwd=service.data_dir, stdout=subprocess.DEVNULL
     ) as command:
         while command.poll() is None:
             asked = time.perf_counter()
@@ -77,18 +61,18 @@ def _watch(taskbus: Subject, arguments: list[str]) -> tuple[float, list[str]]:
             # Either process may end while it is being read.
             with suppress(OSError, IndexError):
                 if len(delays) % 10 == 0:
-                    command_peak = max(command_peak, _peak_megabytes(command.pid))
+                    command_peak = max(command_peak, peak_megabytes(command.pid))
                     children = set(descendants(service.process.pid)) - resident
-                    child_peak = max([child_peak, *map(_peak_megabytes, children)])
+                    child_peak = max([child_peak, *map(peak_megabytes, children)])
             time.sleep(PROBE_SECONDS)
     if command.returncode:
         raise BenchError(f"`{' '.join(arguments)}` failed.")
-    figures = (command_peak, child_peak, quantiles(delays, n=100, method="inclusive")[98], max(delays))
+    figures = (command_peak, child_peak, p99(delays), max(delays))
     return time.monotonic() - started, [f"{figure:.1f}" for figure in figures]
 
 
 def run(options: Namespace) -> None:
-    tasks = 30_000 if options.quick else 1_000_000
+    tasks = 30_000 if options.quick else 300_000
     cases = {
         "CSV": (["out.csv"], tasks),
         "JSON Lines": (["out.jsonl"], tasks),

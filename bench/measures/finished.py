@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.fast_load import CALLS_IN_FLIGHT, complete_everything
-from bench.figures import BenchError, print_table
+from bench.figures import BenchError, print_table, verdict
 from bench.measures.memory import used_bytes
 from bench.subject import WORK_PACKAGE, answer, running_taskbus, send_in_bulk
 
@@ -30,17 +30,17 @@ def _bytes_a_task(shape: str, tasks: int) -> float:
         answer(taskbus.http.put(f"/workers/{worker_id}", json=profile))
         before = used_bytes(taskbus)
         send_in_bulk(taskbus.http, "tasks", (task | own_fields(n) for n in range(tasks)))
-        completed = asyncio.run(complete_everything(taskbus, worker_id, recorded=True))
+        completed = asyncio.run(complete_everything(taskbus, [worker_id] * CALLS_IN_FLIGHT, recorded=True))
         if completed != tasks:
             raise BenchError(f"{completed:,} tasks were completed, not {tasks:,}.")
         return (used_bytes(taskbus) - before) / tasks
 
 
 def run(options: Namespace) -> None:
-    tasks = 10_000 if options.quick else 200_000
+    tasks = 10_000 if options.quick else 100_000
     sizes = {shape: _bytes_a_task(shape, tasks) for shape in SHAPES}
     print(f"{tasks:,} tasks of one segment, each with a role, a branch and a 220-byte package.\n")
     print_table(
         ["Tasks", "Bytes a task", f"At most {LIMIT_BYTES}"],
-        ([shape, f"{size:,.0f}", "yes" if size <= LIMIT_BYTES else "NO"] for shape, size in sizes.items()),
+        ([shape, f"{size:,.0f}", verdict(size <= LIMIT_BYTES)] for shape, size in sizes.items()),
     )

@@ -15,15 +15,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from bench.figures import BenchError, print_table
-from bench.subject import Subject, answer, running_taskbus
-from devtools.service import clean_environment
+from bench.subject import Subject, running_taskbus
 
-ROWS, QUICK_ROWS = 1_000_000, 20_000
+ROWS, QUICK_ROWS = 300_000, 20_000
 # ru_maxrss is in bytes on macOS, and in KiB elsewhere.
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def _write(path: Path, rows: int) -> None:
+def write_invoices(path: Path, rows: int) -> None:
     with path.open("w", encoding="cp1252") as file:
         file.write("Folio;roles;priority;Supplier;Total;Scan\n")
         for row in range(1, rows + 1):
@@ -36,9 +35,8 @@ def _write(path: Path, rows: int) -> None:
 def _import(taskbus: Subject, path: Path) -> tuple[dict[str, int], float, int]:
     """The counts, the seconds and the peak bytes."""
     command = [sys.executable, "-m", "taskbus", "import", "tasks", str(path), "--json"]
-    variables = clean_environment({"TASKBUS_URL": taskbus.service.url, "TASKBUS_KEY": taskbus.service.key})
     started = time.monotonic()
-    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, env=taskbus.environment, stdout=subprocess.PIPE) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -49,10 +47,10 @@ def _import(taskbus: Subject, path: Path) -> tuple[dict[str, int], float, int]:
 def run(options: Namespace) -> None:
     rows, table = QUICK_ROWS if options.quick else ROWS, []
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, running_taskbus() as taskbus:
-        _write(path := Path(folder) / "invoices.csv", rows)
+        write_invoices(path := Path(folder) / "invoices.csv", rows)
         for name in ("First import", "The same file again"):
             counts, seconds, peak = _import(taskbus, path)
-            queued = answer(taskbus.http.get("/queues/default"))["counts"]["queued"]
+            queued = taskbus.count("queued")
             if not queued == counts["valid"] == rows:
                 raise BenchError(f"{rows:,} rows gave {queued:,} tasks: {counts}")
             figures = (rows, path.stat().st_size / 1e6, rows / seconds, peak / 1e6)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.databases import DATABASES, taskbus_on
-from bench.figures import BenchError, print_table
+from bench.figures import BenchError, print_table, verdict
 from bench.load import complete_and_next
 from bench.measures.cycle import CONNECTIONS, MOST_CYCLES_PER_SECOND, WORKER_IDS
 from bench.subject import JOURNAL, WORK_PACKAGE, Subject, answer, send_in_bulk
@@ -41,7 +41,7 @@ def _measure(taskbus: Subject, seconds: int) -> list[str]:
             time.sleep(_SAMPLE_SECONDS)
     load = driving.result()
 
-    in_redis = answer(taskbus.http.get("/queues/default"))["counts"]["completed"]
+    in_redis = taskbus.count("completed")
     in_ledger = answer(taskbus.http.get("/batches/run"))["counts"]["completed"]
     if not load.cycles <= in_redis == in_ledger:
         raise BenchError(
@@ -50,12 +50,12 @@ def _measure(taskbus: Subject, seconds: int) -> list[str]:
     return [
         f"{load.cycles_per_second:,.0f}",
         f"{max(lags):.2f}",
-        "yes" if max(lags) < LIMIT_SECONDS else "NO",
+        verdict(max(lags) < LIMIT_SECONDS),
     ]
 
 
 def run(options: Namespace) -> None:
-    seconds, rows = 2 if options.quick else 60, []
+    seconds, rows = 2 if options.quick else 20, []
     for database in DATABASES:
         with taskbus_on(database) as (taskbus, _):
             rows.append([database, *_measure(taskbus, seconds)])

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from bench.figures import BenchError, print_table
-from bench.subject import WORK_PACKAGE, Subject, answer, running_taskbus, send_in_bulk
+from bench.subject import WORK_PACKAGE, Subject, running_taskbus, send_in_bulk
 
 
 def used_bytes(taskbus: Subject) -> int:
@@ -12,13 +12,13 @@ def used_bytes(taskbus: Subject) -> int:
 
 
 def run(options: Namespace) -> None:
-    tasks = 10_000 if options.quick else 200_000
+    tasks = 10_000 if options.quick else 100_000
     task = {"roles": ["clerk"], "branch": "north", "workPackage": WORK_PACKAGE}
     with running_taskbus() as taskbus:
         before = used_bytes(taskbus)
         send_in_bulk(taskbus.http, "tasks", (task | {"taskId": f"task-{n:07}"} for n in range(tasks)))
         grown = used_bytes(taskbus) - before
-        queued = answer(taskbus.http.get("/queues/default"))["counts"]["queued"]
+        queued = taskbus.count("queued")
     if queued != tasks:
         raise BenchError(f"{queued:,} tasks are queued, not {tasks:,}.")
     print_table(

@@ -14,7 +14,7 @@ SMALL = 1000
 PAGE = 10  # The rarest filter finds this many in the small ledger, so that both sides send as much.
 
 
-def _reads(tasks: int) -> dict[str, tuple[str, int]]:
+def searches(tasks: int) -> dict[str, tuple[str, int]]:
     """Each read's path, and how many tasks or events it must find."""
     middle, page = tasks // 2, f"/tasks?limit={PAGE}"
     moment, batch = timestamp(finished_at(middle)), f"batch-{middle // BATCH_TASKS}"
@@ -31,7 +31,7 @@ def _reads(tasks: int) -> dict[str, tuple[str, int]]:
     }
 
 
-def _millis(taskbus: Subject, path: str, expected: int) -> float:
+def read_millis(taskbus: Subject, path: str, expected: int) -> float:
     started = time.perf_counter()
     body = answer(taskbus.http.get(path))
     elapsed = time.perf_counter() - started
@@ -48,10 +48,10 @@ def run(options: Namespace) -> None:
         with taskbus_on(database) as (few, few_url), taskbus_on(database) as (many, many_url):
             fill_ledger(few_url, SMALL)
             fill_ledger(many_url, large)
-            for name, small_read in _reads(SMALL).items():
+            for name, small_read in searches(SMALL).items():
                 sides = {
-                    "small": partial(_millis, few, *small_read),
-                    "large": partial(_millis, many, *_reads(large)[name]),
+                    "small": partial(read_millis, few, *small_read),
+                    "large": partial(read_millis, many, *searches(large)[name]),
                 }
                 small_ms, large_ms = alternate(sides, rounds).values()
                 rows.append(

@@ -4,7 +4,6 @@ import asyncio
 import json
 import multiprocessing
 import socket
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench.figures import BenchError, print_table, spread
-from bench.subject import STALL_SECONDS, WORK_PACKAGE, answer, api_client, send_in_bulk
+from bench.subject import STALL_SECONDS, WORK_PACKAGE, answer, api_client, folder_on_disk, send_in_bulk
 from devtools.postgres import temporary_postgres
 from devtools.service import running_service
 
@@ -33,7 +32,7 @@ def _accept_everything(listener: socket.socket) -> None:
 
 
 @contextmanager
-def _receiver() -> Iterator[str]:
+def receiver() -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         process = multiprocessing.get_context("spawn").Process(target=_accept_everything, args=[listener])
         process.start()
@@ -65,20 +64,20 @@ def _rate(folder: Path, database_url: str, sink: dict[str, str], events: int) ->
 def _rates(database_url: str, url: str, tasks: int, rounds: int) -> list[float]:
     task = {"roles": ["clerk"], "workPackage": WORK_PACKAGE}
     sink = {"url": url, "start": "beginning", "secret": "whsec_" + "A" * 32}
-    with tempfile.TemporaryDirectory(prefix="taskbus-bench-", dir="/var/tmp") as name:
+    with folder_on_disk() as folder:
         with (
-            running_service(Path(name), database_url=database_url) as service,
+            running_service(folder, database_url=database_url) as service,
             api_client(service.url, service.key) as http,
         ):
             send_in_bulk(http, "tasks", (task | {"taskId": f"task-{n:07}"} for n in range(tasks)))
             answer(http.get("/events", params={"start": "now"}))  # waits for the ledger
-        return [_rate(Path(name), database_url, sink | {"name": f"s{n}"}, 2 * tasks) for n in range(rounds)]
+        return [_rate(folder, database_url, sink | {"name": f"s{n}"}, 2 * tasks) for n in range(rounds)]
 
 
 def run(options: Namespace) -> None:
     tasks, rounds = (5000, 1) if options.quick else (30_000, 3)
     with ExitStack() as stack:
-        url = stack.enter_context(_receiver())
+        url = stack.enter_context(receiver())
         ledgers = {"SQLite": "", "PostgreSQL": stack.enter_context(temporary_postgres())}
         rows = [
             [name, f"{2 * tasks:,}", spread(_rates(database_url, url, tasks, rounds))]

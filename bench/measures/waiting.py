@@ -10,20 +10,19 @@ again. The client shares the machine, and its delays are included.
 """
 
 import asyncio
-import json
-import os
 import random
 import resource
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import uvloop
 
-from bench.figures import BenchError, print_table
+from bench.connection import Connection
+from bench.figures import BenchError, p99, print_table
+from bench.processes import cpu_seconds, descendants, resident_megabytes
 from bench.subject import STALL_SECONDS, WORK_PACKAGE, Subject, running_taskbus, send_in_bulk
 from taskbus.engine import keys
 from taskbus.model.access import DEFAULT_WORKSPACE
@@ -42,24 +41,6 @@ class Sizes(NamedTuple):
     tasks: int
 
 
-class Connection:
-    """Just enough HTTP/1.1: a full client would cost more than the service that it measures."""
-
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, key: str) -> None:
-        self.reader, self.writer, self.key = reader, writer, key
-
-    async def post(self, path: str, body: object = None) -> Any:
-        content = "" if body is None else json.dumps(body)
-        headers = f"Host: bench\r\nAuthorization: Bearer {self.key}\r\nContent-Length: {len(content)}"
-        self.writer.write(f"POST /v1{path} HTTP/1.1\r\n{headers}\r\n\r\n{content}".encode())
-        head = (await self.reader.readuntil(b"\r\n\r\n")).lower()
-        length = int(head.partition(b"content-length:")[2].partition(b"\r")[0] or 0)
-        reply = await self.reader.readexactly(length)
-        if not head.startswith(b"http/1.1 2"):
-            raise BenchError(f"POST {path}: {head[9:12].decode()} {reply[:300].decode()}")
-        return json.loads(reply) if reply else None
-
-
 class Floor:
     def __init__(self, taskbus: Subject) -> None:
         self.taskbus = taskbus
@@ -67,14 +48,9 @@ class Floor:
         self.time_outs = 0
         self._joining = asyncio.Semaphore(JOINING_AT_ONCE)
 
-    async def connect(self) -> Connection:
-        address = urlsplit(self.taskbus.service.url)
-        reader, writer = await asyncio.open_connection(address.hostname, address.port)
-        return Connection(reader, writer, self.taskbus.service.key)
-
     async def work(self, worker_id: str, seconds: float, later_seconds: float) -> None:
         async with self._joining:
-            connection = await self.connect()
+            connection = await Connection.open(self.taskbus)
             connection.key = (await connection.post(f"/workers/{worker_id}/token"))["token"]
         try:
             while True:
@@ -85,7 +61,7 @@ class Floor:
                     self.time_outs += 1
                 seconds = later_seconds
         finally:
-            connection.writer.close()
+            connection.close()
 
     def in_line(self) -> int:
         return int(self.taskbus.redis.hlen(keys.key(DEFAULT_WORKSPACE, "waiters")))
@@ -109,22 +85,8 @@ def _task_for(profile: dict[str, Any], chance: random.Random) -> dict[str, Any]:
     }
 
 
-def _family_of(pid: int) -> set[int]:
-    listed = (file.read_text().split() for file in Path(f"/proc/{pid}/task").glob("*/children"))
-    return {pid}.union(*(_family_of(int(child)) for children in listed for child in children))
-
-
-def _cpu_seconds(pids: set[int]) -> float:
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
-    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
-
-
-def _resident_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
 async def _time_creates(floor: Floor, tasks: list[dict[str, Any]]) -> list[float]:
-    producer, millis = await floor.connect(), []
+    producer, millis = await Connection.open(floor.taskbus), []
     for task in tasks:
         started = time.perf_counter()
         created = await producer.post("/tasks", task)
@@ -133,7 +95,7 @@ async def _time_creates(floor: Floor, tasks: list[dict[str, Any]]) -> list[float
             raise BenchError(f"A worker was given {task_id} instead of {created['taskId']}.")
         millis.append((arrived - started) * 1000)
         await asyncio.sleep(PAUSE_SECONDS)
-    producer.writer.close()
+    producer.close()
     return millis
 
 
@@ -142,8 +104,8 @@ async def _measure(taskbus: Subject, sizes: Sizes) -> list[tuple[str, str]]:
     profiles = [_profile(number, chance) for number in range(sizes.workers)]
     send_in_bulk(taskbus.http, "workers", profiles)
     in_redis = {taskbus.redis.info("server")["process_id"]}
-    in_service = _family_of(taskbus.service.process.pid) - in_redis
-    before_mib = {pid: _resident_mib(pid) for pid in in_service}
+    in_service = {taskbus.service.process.pid, *descendants(taskbus.service.process.pid)} - in_redis
+    before_mb = {pid: resident_megabytes(pid) for pid in in_service}
     async with asyncio.TaskGroup() as group:
         working = [
             group.create_task(floor.work(profile["workerId"], chance.uniform(0.1, wait), wait))
@@ -153,13 +115,13 @@ async def _measure(taskbus: Subject, sizes: Sizes) -> list[tuple[str, str]]:
             await asyncio.sleep(0.1)
 
         started, time_outs = time.monotonic(), floor.time_outs
-        before = [_cpu_seconds(pids) for pids in (in_service, in_redis)]
+        before = [cpu_seconds(pids) for pids in (in_service, in_redis)]
         await asyncio.sleep(sizes.idle_seconds)
         elapsed, time_outs = time.monotonic() - started, floor.time_outs - time_outs
-        service = (_cpu_seconds(in_service) - before[0]) / elapsed
-        redis = (_cpu_seconds(in_redis) - before[1]) / elapsed
+        service = (cpu_seconds(in_service) - before[0]) / elapsed
+        redis = (cpu_seconds(in_redis) - before[1]) / elapsed
         http_pid = max(in_service, key=lambda pid: len([*Path(f"/proc/{pid}/fd").iterdir()]))
-        http_mib = _resident_mib(http_pid)
+        http_mb = resident_megabytes(http_pid)
 
         tasks = [_task_for(chance.choice(profiles), chance) for _ in range(sizes.tasks)]
         millis = await _time_creates(floor, tasks)
@@ -167,10 +129,10 @@ async def _measure(taskbus: Subject, sizes: Sizes) -> list[tuple[str, str]]:
             worker.cancel()
     return [
         ("Create to reply, median", f"{median(millis):.1f} ms"),
-        ("Create to reply, p99", f"{quantiles(millis, n=100)[-1]:.1f} ms"),
+        ("Create to reply, p99", f"{p99(millis):.1f} ms"),
         ("Time-outs a second", f"{time_outs / elapsed:,.0f}"),
         ("CPU while waiting", f"{service + redis:.1%} of a core (service {service:.1%}, Redis {redis:.1%})"),
-        ("Memory of the HTTP process", f"{http_mib:,.0f} MiB ({before_mib[http_pid]:,.0f} with nobody)"),
+        ("Memory of the HTTP process", f"{http_mb:,.0f} MB ({before_mb[http_pid]:,.0f} with nobody)"),
     ]
 
 

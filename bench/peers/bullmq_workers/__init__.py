@@ -1,0 +1,1 @@
+"""BullMQ workers that do nothing with their jobs, for Python and for Node."""

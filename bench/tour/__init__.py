@@ -1,0 +1,1 @@
+"""One use of every route and command, for the measure `wide`."""

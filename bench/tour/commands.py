@@ -1,0 +1,92 @@
+"""Runs each command once, as a process of its own, from its start to its exit."""
+
+import json
+import time
+from collections.abc import Iterator
+
+from cyclopts import App
+
+from bench.tour.workspace import BATCH, SINK, Workspace, new_name
+from taskbus.cli import exits
+from taskbus.cli.commands import app
+
+# They run until they are stopped. `startup` times the start.
+ENDLESS = {"serve", "demo"}
+
+
+def _commands(group: App, *path: str) -> Iterator[str]:
+    names = [name for name in group if not name.startswith("-")]
+    if not names:
+        yield " ".join(path)
+    for name in names:
+        yield from _commands(group[name], *path, name)
+
+
+class CommandTour:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.millis: dict[str, list[float]] = {}
+
+    def missed(self) -> set[str]:
+        return set(_commands(app)) - ENDLESS - set(self.millis)
+
+    def run(self, command: str, *arguments: str) -> None:
+        self.workspace.taskbus.settle()
+        started = time.perf_counter()
+        self.workspace.taskbus.command(*command.split(), *arguments, exits=(0, exits.ANSWER_IS_NO))
+        self.millis[command] = [(time.perf_counter() - started) * 1000]
+
+    def go(self) -> None:
+        for part in (self._reads, self._tasks, self._bulk, self._records, self._files, self._administration):
+            part()
+
+    def _reads(self) -> None:
+        for group in ("tasks", "tasks bulk", "queues", "workers", "keys"):
+            self.run(f"{group} list")
+        for command in ("status", "unassignable", "sinks status", "workers links"):
+            self.run(command)
+        self.run("explain", "w0")
+
+    def _tasks(self) -> None:
+        run, workspace, name = self.run, self.workspace, new_name()
+        (workspace.taskbus.service.data_dir / "package.json").write_text(json.dumps(workspace.package))
+        run("tasks create", name, "--roles=role-0", "--package=@package.json")
+        name = workspace.new_task()
+        run("tasks show", name)
+        run("tasks edit", name, "--priority=5")
+        run("tasks preassign", name, "w0")
+        run("tasks unassign", name)
+        workspace.send("POST", f"/assignments/{workspace.hold(name)}/fail", {"reason": "The scan is blank"})
+        for command in ("retry", "clone", "cancel", "history", "delete"):
+            run(f"tasks {command}", name)
+        run("tasks resolve", workspace.disputed_task(), "@package.json")
+
+    def _bulk(self) -> None:
+        batch = new_name()
+        self.workspace.new_task(batchId=batch)
+        self.run("tasks bulk move", f"--batch={batch}", "--to=queue-0")
+        self.run("tasks bulk cancel", f"--batch={batch}")
+        self.run("tasks bulk reprioritize", f"--batch={BATCH}", "--priority=1")
+        self.run("tasks bulk retry", f"--batch={BATCH}")
+        self.run("tasks bulk stop", self.workspace.send("GET", "/operations")["items"][0]["operationId"])
+
+    def _records(self) -> None:
+        name = new_name()
+        self.run("workers set", name, f"--roles={','.join(self.workspace.profile['roles'])}")
+        for command in ("show", "link", "deactivate", "activate", "delete"):
+            self.run(f"workers {command}", name)
+        for command in ("set", "show", "pause", "resume", "delete"):
+            self.run(f"queues {command}", name)
+
+    def _files(self) -> None:
+        for kind in ("tasks", "workers"):
+            self.run(f"import {kind}", str(self.workspace.file_of(kind)))
+        self.run("export", "results.csv", f"--batch={BATCH}")
+
+    def _administration(self) -> None:
+        self.run("keys create", "--scope=producer")
+        self.run("keys revoke", self.workspace.send("POST", "/keys", {"scope": "producer"})["keyId"])
+        self.run("sinks parked", SINK)
+        self.run("sinks replay", SINK)
+        self.run("sinks discard", SINK, "--all")
+        self.run("doctor", f"--data-dir={self.workspace.taskbus.service.data_dir}")
