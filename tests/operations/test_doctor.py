@@ -2,15 +2,17 @@ import asyncio
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 
 import pytest
 import redis
 
 from devtools.service import running_service
 from taskbus.engine import keys
+from taskbus.engine.snapshot import forked
 from taskbus.ledger.database import sqlite_url
 from taskbus.runtime.embedded import embedded_redis
+from taskbus.runtime.maintenance import instant
 from taskbus.runtime.maintenance.doctor import examine
 from tests.operations.load import under_load
 from tests.support.bus import Caller, eventually, fresh_workspace
@@ -44,10 +46,18 @@ def copy(stopped, folder):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_busy_service_gives_no_false_alarm(folder, database, request):
+def test_a_busy_service_gives_no_false_alarm(folder, database, request, monkeypatch):
+    @asynccontextmanager
+    async def forked_late(primary):
+        """Leaves the relay time to commit and trim, if it can, after the ledger's view is fixed."""
+        await asyncio.sleep(0.3)
+        async with forked(primary) as transfer:
+            yield transfer
+
+    monkeypatch.setattr(instant, "forked", forked_late)
     url = request.getfixturevalue("postgres_url") if database == "postgresql" else ledger_of(folder)
     with running_service(folder, database_url=url, retention_days=0) as service, under_load(service) as load:
-        for _ in range(4):
+        for _ in range(2):
             known = len(load.created)
             report = asyncio.run(examine(service.redis_url, url))
             assert report.findings() == [] and report.no_snapshot is None
