@@ -6,7 +6,6 @@ import pytest
 
 from devtools import redis_servers
 from devtools.redis_programs import debian_redis
-from devtools.service import running_service
 from taskbus.engine.server_checks import require_durability
 from taskbus.engine.workspaces import workspace_exists
 from taskbus.model.errors import SetupError, TaskbusError
@@ -28,9 +27,8 @@ def deployment(session_folder):
 
 
 @pytest.fixture(scope="module")
-def sites(session_folder, deployment):
-    with running_service(session_folder / "on-cluster", redis_url=deployment.url) as service:
-        yield [Site(service, deployment, name) for name in ("b", "c", "a")]
+def sites(service, deployment):
+    return [Site(service, deployment, name) for name in ("b", "c", "a")]
 
 
 def test_workspaces_spread_over_the_shards(sites, deployment):

@@ -8,7 +8,6 @@ import pytest
 
 from devtools import redis_servers
 from devtools.redis_programs import valkey_9
-from devtools.service import running_service
 from taskbus.engine import replicas
 from taskbus.engine.calls import Repeat
 from taskbus.engine.engine import HOUSEKEEPING, Engine
@@ -36,12 +35,6 @@ LUA = ROOT / "src/taskbus/engine/lua"
 def deployment(session_folder):
     options = {"program": valkey_9(), "acl": DOCUMENTED_RULE}
     with redis_servers.replicated(session_folder / "replicated", **options) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def service(session_folder, deployment):
-    with running_service(session_folder / "on-replicated", redis_url=deployment.url) as running:
         yield running
 
 

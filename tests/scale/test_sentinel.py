@@ -6,7 +6,6 @@ import pytest
 
 from devtools import redis_servers
 from devtools.redis_programs import redis_8
-from devtools.service import running_service
 from taskbus.engine.server_checks import ping
 from taskbus.model.errors import TaskbusError
 from tests.scale.scenario import run_scenario
@@ -19,12 +18,6 @@ from tests.support.problems import assert_problem
 def deployment(session_folder):
     options = {"program": redis_8(), "tls": True, "acl": DOCUMENTED_RULE}
     with redis_servers.sentinel(session_folder / "sentinel", sentinels=1, **options) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def service(session_folder, deployment):
-    with running_service(session_folder / "on-sentinel", redis_url=deployment.url) as running:
         yield running
 
 

@@ -165,6 +165,7 @@ class Engine:
 
     async def close(self) -> None:
         tasks = [*self._finding.values(), *self._by_address.values()]
+        self._by_slot, self._by_address, self._finding = {}, {}, {}
         for task in tasks:
             task.cancel()
         for outcome in await asyncio.gather(*tasks, return_exceptions=True):
