@@ -1,24 +1,28 @@
 """Refuses an overlong list at its first entry too many.
 
 msgspec checks `max_length` only once it has built the whole list, and 16 MiB of `0,` is 8 million entries.
-It does count the fields of an array-like struct as it reads, so a body is first read as an outline of its
-type, in which each list is such a struct and everything else is passed over.
+So a body is first read as an outline of its type, in which each list is an array-like struct whose last
+field no value fits, and everything else is passed over.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, inspect
+from msgspec import Meta, Raw, inspect
 
-_TOO_LONG = "Expected `array` of at most length"
+# The only `str` of an outline, so its error is told from others, and comes with its path.
+_NOTHING_FITS = Annotated[str, Meta(pattern="(?!)")]
+_ONE_TOO_MANY = re.compile(r"Expected `str`.* - at `(?P<list>.*)\[(?P<length>\d+)\]`")
 
 
 @cache
 def _at_most(length: int, entry: Any) -> Any:
     fields = [(f"entry{number}", entry, None) for number in range(length)]
-    return msgspec.defstruct("Entries", fields, array_like=True, forbid_unknown_fields=True, gc=False) | None
+    fields.append(("excess", _NOTHING_FITS, None))
+    return msgspec.defstruct("Entries", fields, array_like=True, gc=False) | None
 
 
 def _outline(kind: inspect.Type) -> Any:
@@ -47,5 +51,6 @@ def check_list_lengths(body_type: Any, content: bytes | Raw) -> None:
     try:
         _outline_reader(body_type)(content)
     except msgspec.DecodeError as error:
-        if str(error).startswith(_TOO_LONG):
-            raise
+        if found := _ONE_TOO_MANY.fullmatch(str(error)):
+            cause = f"Expected `array` of length <= {found['length']} - at `{found['list']}`"
+            raise msgspec.ValidationError(cause) from None
