@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, create_engine
 from taskbus.ledger import tables
 from taskbus.ledger.bulk import write_rows
 from taskbus.ledger.database import parse_url
-from taskbus.ledger.rows import reference_digest
+from taskbus.ledger.tables import reference_digest
 from taskbus.model.access import DEFAULT_WORKSPACE
 
 BATCH_TASKS = 100

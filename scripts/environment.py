@@ -3,6 +3,7 @@
 Usage: environment.py [dev] [bench]. Runs on a bare Python, so it imports only the standard library.
 """
 
+import compileall
 import fcntl
 import hashlib
 import subprocess
@@ -35,6 +36,9 @@ def main(groups: list[str]) -> None:
             pins = ROOT / "requirements" / f"{group}.txt"
             install(group, pins, "--requirement", str(pins))
         install("project", ROOT / "pyproject.toml", "--editable", str(ROOT))
+        if sys.dont_write_bytecode:
+            # pip compiles what it installs, but not a checkout, which would then be compiled at every start.
+            compileall.compile_dir(ROOT / "src", quiet=2)
 
 
 if __name__ == "__main__":

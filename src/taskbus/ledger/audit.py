@@ -14,9 +14,9 @@ from taskbus.engine.audit.record_checks import WholeTask, members_of
 from taskbus.engine.audit.tasks import RetiredTask
 from taskbus.engine.engine import Engine
 from taskbus.ledger.history_checks import check_history
-from taskbus.ledger.rows import CHECK, DELETED, PAYLOAD_COLUMNS
+from taskbus.ledger.rows import PAYLOAD_COLUMNS
 from taskbus.ledger.snapshot import LedgerView
-from taskbus.ledger.tables import relay_state, task, task_segment
+from taskbus.ledger.tables import CHECK, DELETED, relay_state, task, task_segment
 from taskbus.model.errors import TaskbusError
 from taskbus.model.user_json import checked
 

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, select, text, update
 from taskbus.engine.journal import Step, stream_order
 from taskbus.ledger.bulk import upsert_clause, write_rows
 from taskbus.ledger.figures import record_figures
-from taskbus.ledger.rows import DELETED, PAYLOAD_COLUMNS, Batch
-from taskbus.ledger.tables import relay_state, task, task_history, task_segment
+from taskbus.ledger.rows import PAYLOAD_COLUMNS, Batch
+from taskbus.ledger.tables import DELETED, relay_state, task, task_history, task_segment
 
 _IDS_PER_STATEMENT = 5000
 _TASK_UPSERT = upsert_clause(task, fixed=("task_id", "created_at"), kept_if_null=PAYLOAD_COLUMNS.values())

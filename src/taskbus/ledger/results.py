@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, or_, select
 
-from taskbus.ledger.rows import CHECK, DELETED
-from taskbus.ledger.tables import task, task_segment
+from taskbus.ledger.tables import CHECK, DELETED, task, task_segment
 from taskbus.ledger.task_lists import conditions
 from taskbus.model.statuses import TaskStatus
 from taskbus.model.tasks import TaskFilter

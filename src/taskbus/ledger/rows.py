@@ -10,8 +10,8 @@ from taskbus.engine.journal import EventRow, Step, read_profile
 from taskbus.engine.records import StoredFamily, TaskRow, segment_id
 from taskbus.engine.routing import roles_of
 from taskbus.ledger import tables
+from taskbus.ledger.tables import CHECK, reference_digest
 from taskbus.model.times import from_millis
-from taskbus.model.user_json import digest
 
 PAYLOAD_COLUMNS = {
     "summary": "summary",
@@ -21,8 +21,6 @@ PAYLOAD_COLUMNS = {
     "finalResult": "final_result",
     "agreement": "agreement",
 }
-# Two statuses that only the ledger has. They keep such rows out of lists, counts and exports.
-DELETED, CHECK = "deleted", "check"
 
 _encode = msgspec.json.Encoder().encode
 
@@ -53,10 +51,6 @@ def _json(value: object) -> str | None:
 def _profile(packed: bytes) -> tuple[str, str | None]:
     worker_id, profile = read_profile(packed)
     return worker_id, _json(profile)
-
-
-def reference_digest(reference: str | None) -> str | None:
-    return None if reference is None else digest(reference.encode())
 
 
 class Batch:

@@ -19,6 +19,15 @@ from sqlalchemy import (
     text,
 )
 
+from taskbus.model.user_json import digest
+
+# Two statuses that only the ledger has. They keep such rows out of lists, counts and exports.
+DELETED, CHECK = "deleted", "check"
+
+
+def reference_digest(reference: str | None) -> str | None:
+    return None if reference is None else digest(reference.encode())
+
 
 def timestamp(moment: datetime) -> str:
     """RFC 3339 at a fixed width, so that as text in SQLite it sorts by time."""

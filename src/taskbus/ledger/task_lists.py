@@ -7,8 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, se
 
 from taskbus.engine.calls import Reach
 from taskbus.ledger.reach import narrowed, reached_uids
-from taskbus.ledger.rows import CHECK, DELETED, reference_digest
-from taskbus.ledger.tables import Moment, task
+from taskbus.ledger.tables import CHECK, DELETED, Moment, reference_digest, task
 from taskbus.model.names import name_key, optional_id
 from taskbus.model.statuses import TaskStatus
 from taskbus.model.tasks import TaskFilter, TaskHeading, TaskPosition

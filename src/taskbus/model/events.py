@@ -45,7 +45,9 @@ class Event(Reply):
     task_id: str
     segment_id: str | None
     worker_id: str | None
-    actor: Annotated[str, Meta(description="`key:<keyId>`, `worker:<workerId>` or `system`.")]
+    actor: Annotated[
+        str, Meta(description="`key:<keyId>`, `worker:<workerId>`, `user:<issuer>#<sub>` or `system`.")
+    ]
     task_status: TaskStatus | None
     segment_status: SegmentStatus | None
     data: Annotated[
