@@ -19,8 +19,11 @@ def staff(taskbus: Subject, tasks: int) -> None:
     taskbus.settle()
 
 
-async def steady_cycles(taskbus: Subject, is_over: Callable[[], bool]) -> list[float]:
-    """Each cycle's milliseconds, from when it was due: a wait for a free worker counts."""
+async def steady_cycles(taskbus: Subject, is_over: Callable[[float], bool]) -> list[float]:
+    """Each cycle's milliseconds, from when it was due: a wait for a free worker counts.
+
+    `is_over` is given the seconds into the run at which the next cycle is due.
+    """
     due_times: asyncio.Queue[float | None] = asyncio.Queue()
     millis = []
 
@@ -35,12 +38,12 @@ async def steady_cycles(taskbus: Subject, is_over: Callable[[], bool]) -> list[f
         for number in count():
             due = started + number / CYCLES_PER_SECOND
             await asyncio.sleep(due - time.perf_counter())
-            if is_over():
+            if is_over(due - started):
                 break
             due_times.put_nowait(due)
         for _ in desks:
             due_times.put_nowait(None)
 
-    desks = [await Desk.open(taskbus, name) for name in _WORKER_IDS]
+    desks = await asyncio.gather(*(Desk.open(taskbus, name) for name in _WORKER_IDS))
     await asyncio.gather(keep_time(), *map(work, desks))
     return millis

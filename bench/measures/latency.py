@@ -41,8 +41,10 @@ def _during(taskbus: Subject, action: Callable[[int], object], seconds: float) -
 
     taskbus.settle()
     with ThreadPoolExecutor(1) as thread:
-        background, cut_off = thread.submit(repeat), time.monotonic() + OVERRUN * seconds
-        cycling = steady.steady_cycles(taskbus, lambda: background.done() or time.monotonic() > cut_off)
+        background = thread.submit(repeat)
+        cycling = steady.steady_cycles(
+            taskbus, lambda at: at >= (1 if background.done() else OVERRUN) * seconds
+        )
         millis = asyncio.run(cycling)
     background.result()
     figures = (f"{figure:.1f}" for figure in (median(millis), p99(millis), max(millis)))

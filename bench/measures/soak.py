@@ -45,7 +45,7 @@ async def _soak(taskbus: Subject, sizes: dict[int, list[float]], seconds: int) -
             for pid, taken in sizes.items():
                 taken.append(resident_megabytes(pid))
 
-    cycling = steady.steady_cycles(taskbus, lambda: time.monotonic() > started + seconds)
+    cycling = steady.steady_cycles(taskbus, lambda elapsed: elapsed >= seconds)
     millis, *_ = await asyncio.gather(cycling, create(), watch())
     return len(millis)
 

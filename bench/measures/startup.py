@@ -11,14 +11,15 @@ from pathlib import Path
 from statistics import median
 
 from bench.figures import alternate, print_table, spread, verdict
-from bench.subject import PROGRAM, answer, api_client, folder_on_disk
+from bench.subject import PROGRAM, api_client, folder_on_disk
+from devtools.redis_servers import wait_until
 from devtools.service import running_service
 
 
 def _start_seconds(folder: Path) -> float:
     started = time.perf_counter()
     with running_service(folder) as service, api_client(service.url, service.key) as http:
-        answer(http.get(f"{service.url}/readyz"))
+        wait_until(lambda: http.get(f"{service.url}/readyz").is_success, "/readyz")
         return time.perf_counter() - started
 
 
