@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count
 
 import msgspec
 from msgspec import Raw
 
-from taskbus.files.reading.table import Place, Record, Table, Typed, column_key, unreadable
+from taskbus.files.reading.table import Place, Record, Table, Typed, column_key, too_many_columns, unreadable
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import COLUMNS
+
+
+class _Name(str):
+    """A type of our own, for which the decoder calls back."""
 
 
 class _Unread(msgspec.Struct, gc=False):
@@ -19,6 +23,7 @@ class _Unread(msgspec.Struct, gc=False):
 
 _object = msgspec.json.Decoder(dict[str, Raw]).decode
 _DOCUMENT_ROWS = 2_000_000
+_SHORT_ROW_LENGTH = 100_000
 _WRAPPERS = {"tasks", "workers", "items", "data", "rows", "records"}
 _FAULTS = (msgspec.DecodeError, RecursionError)
 
@@ -30,9 +35,19 @@ def _array(content: bytes | Raw) -> list[Raw]:
     return msgspec.json.decode(content, type=list[Raw])
 
 
-def _members(content: str | bytes | Raw) -> Iterator[tuple[str, Raw]]:
-    """One column too many is enough to refuse the row by."""
-    return islice(_object(content).items(), COLUMNS + 1)
+def _members(content: str | bytes | Raw) -> Iterable[tuple[str, Raw]]:
+    """A long row's names are counted as they are read, since it may have millions."""
+    if len(content) <= _SHORT_ROW_LENGTH:
+        return _object(content).items()
+    numbers = count(1)
+
+    def counted(_: type, name: str) -> _Name:
+        if next(numbers) > COLUMNS:
+            raise too_many_columns()
+        return _Name(name)
+
+    members = msgspec.json.decode(content, type=dict[_Name, Raw], dec_hook=counted)
+    return [(str(name), raw) for name, raw in members.items()]
 
 
 def _cell(raw: Raw) -> str:
