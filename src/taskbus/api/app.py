@@ -17,9 +17,10 @@ from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError
 from taskbus.access.authenticator import Authenticator, Principal
 from taskbus.access.rate_limits import RateLimits
 from taskbus.api.authorization import authorize
+from taskbus.api.bodies import Bodies
 from taskbus.api.cors import Cors
 from taskbus.api.request_log import ALWAYS_LOGGED, RequestLog
-from taskbus.api.requests import read_body, read_query, read_repeat
+from taskbus.api.requests import read_query, read_repeat
 from taskbus.api.route import Content, Route
 from taskbus.api.router import Router
 from taskbus.engine.calls import SYSTEM
@@ -95,6 +96,7 @@ class Application:
         self._rate_limits = RateLimits(access.key_rate_limit, access.token_rate_limit)
         self._cors = Cors(access.cors_origins) if access.cors_origins else None
         self._traffic, self._log = Traffic(backends.engine), RequestLog()
+        self._bodies = Bodies(backends.policy.body_seconds)
 
     def __rsgi_init__(self) -> None:
         """Granian waits for open requests before it stops, and tells the application only afterwards."""
@@ -164,8 +166,10 @@ class Application:
             arguments["query"] = read_query(route, scope.query_string)
         elif scope.query_string:
             read_query(route, scope.query_string)
-        if route.method not in ("GET", "DELETE"):
-            content = await read_body(headers, protocol)
+        if route.method in ("GET", "DELETE"):
+            return await route.handler(call, *ids, **arguments)
+        content = await self._bodies.receive(headers, protocol)
+        try:
             body = content if route.takes_file else decode_body(route.body_decoder, content or b"{}")
             if route.body_type:
                 arguments["body"] = body
@@ -173,4 +177,6 @@ class Application:
                 # How a file is read depends on the query, so that is part of what a repeat must match.
                 sent = f"?{scope.query_string}\0".encode() + content if route.takes_file else content
                 call.repeat = read_repeat(key, principal, scope.path, sent)
-        return await route.handler(call, *ids, **arguments)
+            return await route.handler(call, *ids, **arguments)
+        finally:
+            self._bodies.release(content)

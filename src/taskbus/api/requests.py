@@ -10,25 +10,9 @@ from taskbus.api.route import NoFields, Route
 from taskbus.engine.calls import Repeat, encode
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError, invalid
-from taskbus.model.user_json import decode_exactly, digest, encode_canonically
+from taskbus.model.user_json import comparable_body, digest
 
 _MOST_QUERY_FIELDS = 50
-_TOO_LARGE = f"The request is larger than {limits.REQUEST_BYTES // limits.MIB} MiB"
-
-
-async def read_body(headers: Any, protocol: Any) -> bytes:
-    declared = headers.get("content-length")
-    if declared is not None and "transfer-encoding" not in headers:
-        if int(declared) > limits.REQUEST_BYTES:
-            raise TaskbusError("too_large", _TOO_LARGE)
-        body: bytes = b"" if declared == "0" else await protocol.read()
-        return body
-    received = bytearray()
-    async for chunk in protocol.reader():
-        received += chunk
-        if len(received) > limits.REQUEST_BYTES:
-            raise TaskbusError("too_large", _TOO_LARGE)
-    return bytes(received)
 
 
 def read_query(route: Route, query_string: str) -> Any:
@@ -50,11 +34,7 @@ def read_query(route: Route, query_string: str) -> Any:
 def read_repeat(key: str, principal: Principal, path: str, body: bytes) -> Repeat:
     if not 0 < len(key) <= limits.IDEMPOTENCY_KEY_LENGTH:
         raise invalid("Idempotency-Key", f"must be 1 to {limits.IDEMPOTENCY_KEY_LENGTH} characters")
-    try:
-        content = encode_canonically(decode_exactly(body or b"{}"))
-    except (ValueError, ArithmeticError, RecursionError, msgspec.DecodeError):
-        # A bulk call goes on despite an entry that cannot be read; then only the same bytes are the same.
-        content = body
+    content = comparable_body(body)
     # One person may have tokens with different limits, or sign in to several workspaces.
     caller = encode(
         (principal.workspace, principal.scope, principal.credential.actor, principal.credential.reach, key)

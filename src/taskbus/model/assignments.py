@@ -61,7 +61,8 @@ class WorklistQuery(PageQuery):
 
 
 class Claim(Request):
-    segment_id: str | int
+    # Longer than a chosen id, since Taskbus adds to those.
+    segment_id: Annotated[str, Meta(max_length=2 * limits.NAME_LENGTH)] | int
 
 
 class Completion(Request):

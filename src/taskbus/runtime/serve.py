@@ -24,9 +24,11 @@ from taskbus.runtime.first_start import prepare_stores
 from taskbus.runtime.http_process import load_application
 from taskbus.runtime.listener import Listener, free_listener
 from taskbus.runtime.logs import GRANIAN_LOGGING, configure_logging
+from taskbus.runtime.memory import default_redis_bytes
 from taskbus.runtime.settings import Settings
 from taskbus.runtime.wiring import Wiring
 from taskbus.service.context import Backends, Policy
+from taskbus.service.disk_reserve import DiskReserve
 
 _MOST_CONNECTIONS = 65_536
 _SHUTDOWN_SECONDS = 5
@@ -72,6 +74,16 @@ def _answer_http(listener: Listener, wiring: Wiring, processes: int) -> None:
     server.serve(target_loader=partial(load_application, wiring), wrap_loader=False)
 
 
+def _memory_limit(settings: Settings) -> dict[str, str]:
+    chosen = settings.redis_memory_mib
+    return {"maxmemory": str(chosen * MIB if chosen else default_redis_bytes())}
+
+
+def _disk_reserve(settings: Settings, folder: DataFolder) -> DiskReserve | None:
+    holds_a_store = not (settings.redis_url and settings.database_url)
+    return DiskReserve(folder.path, settings.disk_reserve_mib * MIB) if holds_a_store else None
+
+
 def serve(settings: Settings) -> None:
     configure_logging(settings.log_level)
     _allow_many_connections()
@@ -85,10 +97,18 @@ def serve(settings: Settings) -> None:
         stack.enter_context(folder.claimed())
         listener = free_listener(settings.host, settings.port)
         wiring = Wiring(
-            settings.redis_url or stack.enter_context(embedded_redis(folder.redis_folder, restart=True)),
+            settings.redis_url
+            or stack.enter_context(
+                embedded_redis(folder.redis_folder, restart=True, settings=_memory_limit(settings))
+            ),
             settings.database_url or sqlite_url(str(folder.private_ledger_file())),
             Policy(
-                settings.retention_days, round(settings.ledger_backlog_mib * MIB), sinks=sinks, access=access
+                settings.retention_days,
+                round(settings.ledger_backlog_mib * MIB),
+                sinks=sinks,
+                access=access,
+                body_seconds=settings.body_timeout_seconds,
+                disk_reserve=_disk_reserve(settings, folder),
             ),
             profile_source,
             log_level=settings.log_level,

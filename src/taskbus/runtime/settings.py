@@ -25,6 +25,9 @@ class Settings(BaseSettings):
     database_url: str | None = None
     retention_days: float = Field(30, ge=0, le=10_000)
     ledger_backlog_mib: float = Field(256, gt=0, le=1_000_000)
+    redis_memory_mib: int | None = Field(None, ge=1)
+    disk_reserve_mib: int = Field(512, ge=0)
+    body_timeout_seconds: float = Field(120, gt=0, le=86_400)
     profile_url: str | None = None
     profiles: dict[str, Any] = {}
     processes: int = Field(1, ge=1, le=256)

@@ -15,6 +15,7 @@ from taskbus.ledger.database import Ledger
 from taskbus.model.access_settings import AccessSettings
 from taskbus.model.limits import MIB
 from taskbus.model.sinks import SinkSettings
+from taskbus.service.disk_reserve import DiskReserve
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Policy:
     most_journal_bytes: int = 256 * MIB
     sinks: tuple[SinkSettings, ...] = ()
     access: AccessSettings = field(default_factory=AccessSettings)
+    body_seconds: float = 120
+    disk_reserve: DiskReserve | None = None
 
 
 @dataclass(frozen=True)

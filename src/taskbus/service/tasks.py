@@ -40,6 +40,8 @@ async def _plan(draft: TaskDraft) -> TaskPlan:
 
 
 async def _create(call: Call, plans: list[TaskPlan], *, show: bool, part: int = 0) -> list[verbs.Creation]:
+    if reserve := call.backends.policy.disk_reserve:
+        reserve.admit_tasks()
     named = {family.members[0].preassign_to for plan in plans for family in plan.families}
     for worker_id in filter(None, named):
         try:
