@@ -12,6 +12,7 @@ from taskbus.cli.commands import app
 
 # They run until they are stopped. `startup` times the start.
 ENDLESS = {"serve", "demo"}
+ALIASES = {"tasks bulk reprioritise"}
 
 
 def _commands(group: App, *path: str) -> Iterator[str]:
@@ -28,7 +29,7 @@ class CommandTour:
         self.millis: dict[str, list[float]] = {}
 
     def missed(self) -> set[str]:
-        return set(_commands(app)) - ENDLESS - set(self.millis)
+        return set(_commands(app)) - ENDLESS - ALIASES - set(self.millis)
 
     def run(self, command: str, *arguments: str) -> None:
         self.workspace.taskbus.settle()
@@ -41,7 +42,7 @@ class CommandTour:
             part()
 
     def _reads(self) -> None:
-        for group in ("tasks", "tasks bulk", "queues", "workers", "keys"):
+        for group in ("tasks", "tasks bulk", "queues", "workers", "keys", "workspaces"):
             self.run(f"{group} list")
         for command in ("status", "unassignable", "sinks status", "workers links"):
             self.run(command)
@@ -89,4 +90,9 @@ class CommandTour:
         self.run("sinks parked", SINK)
         self.run("sinks replay", SINK)
         self.run("sinks discard", SINK, "--all")
-        self.run("doctor", f"--data-dir={self.workspace.taskbus.service.data_dir}")
+        name, own_folder = new_name(), f"--data-dir={self.workspace.taskbus.service.data_dir}"
+        self.run("workspaces create", name)
+        self.run("workspaces replace-key", name)
+        self.run("doctor", own_folder)
+        self.run("backup", f"{name}.backup", own_folder)
+        self.run("restore", f"{name}.backup", f"--data-dir={name}")

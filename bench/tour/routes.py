@@ -39,6 +39,7 @@ class RouteTour:
         lists = "tasks workers queues unassignable operations events sinks stats stats/workers keys settings"
         for path in (*(f"/v1/{name}" for name in lists.split()), "/metrics", "/healthz", "/readyz"):
             self.call(f"GET {path}")
+        self.call("GET /readyz/redis")
         self.call("GET /openapi.json")
         self.call("GET /docs")
         self.call("GET /v1/batches/{batchId}", BATCH)
@@ -107,6 +108,9 @@ class RouteTour:
         call = self.call
         call("PUT /v1/settings", body=self.workspace.send("GET", "/settings"))
         call("DELETE /v1/keys/{keyId}", call("POST /v1/keys", body={"scope": "producer"})["keyId"])
+        call("POST /v1/workspaces", body={"name": (name := new_name())})
+        call("GET /v1/workspaces")
+        call("POST /v1/workspaces/{workspace}/admin-key", name)
         call("GET /v1/sinks/{sink}", SINK)
         call("GET /v1/sinks/{sink}/parked", SINK)
         call("POST /v1/sinks/{sink}/replay", SINK)
