@@ -22,7 +22,7 @@ _COMMIT = "    await backends.ledger.run(record_steps, workspace, entries)\n"
 _TRIM = "    await engine.run(workspace, Trim(entries[-1][0], entries[-1][1].nonce))\n"
 
 BUGS = {
-    "no-replica-wait": Bug("engine/replicas.py", '"WAIT", self._needed,', '"WAIT", 0,'),
+    "no-replica-wait": Bug("engine/replicas.py", "connection, mark, needed\n", "connection, mark, 0\n"),
     "trim-before-commit": Bug("duties/relay.py", _COMMIT, _TRIM + _COMMIT),
     "record-twice": Bug(
         "ledger/recording.py", "_unrecorded(connection, workspace, steps[:doubtful]) +", "steps[:doubtful] +"

@@ -129,7 +129,8 @@ class Embedded(Site):
         try:
             with closing(await Proxy(moved).listen(self._socket)) as proxy:
                 await asyncio.to_thread(self._client.client_kill_filter, _type="normal", skipme=True)
-                await asyncio.sleep(0.5)
+                # The relay pauses for 0.5 s after a fault, and should be at work again.
+                await asyncio.sleep(0.7 + _moment(random))
                 return await proxy.drop_replies(_moment(random))
         finally:
             moved.replace(self._socket)
