@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from devtools.service import running_service
@@ -9,6 +11,13 @@ def test_examples_do_what_the_page_says(page, folder):
     prelude = [example for example in examples_of(README) if example.is_prelude and page != README]
     with running_service(folder / "taskbus-data") as service:
         check_examples(prelude + examples_of(page), service)
+
+
+def test_the_readmes_python_prints_what_it_says(folder):
+    (code,) = re.findall("```python\n(.*?)```", README.read_text("utf-8"), re.DOTALL)
+    example = Example(f"python - <<'END'\n{code}END\n", False, code.rpartition("# ")[2])
+    with running_service(folder / "taskbus-data") as service:
+        check_examples([example], service)
 
 
 @pytest.mark.parametrize(
