@@ -1,5 +1,7 @@
 """Here `service` and `bus` come twice: with the ledger in SQLite, and in PostgreSQL."""
 
+import secrets
+
 import pytest
 from sqlalchemy import create_engine
 
@@ -23,7 +25,8 @@ def database_url(new_database):
 
 @pytest.fixture(scope="package")
 def service(database_url, session_folder):
-    folder = session_folder / f"ledger-{parse_url(database_url).get_backend_name()}"
+    # A package's fixtures are set up again, on a new database, whenever its tests are interleaved with others.
+    folder = session_folder / f"ledger-{secrets.token_hex(4)}"
     with running_service(folder, database_url=database_url) as running:
         yield running
     assert "Traceback" not in running.log_file.read_text()

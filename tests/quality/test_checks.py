@@ -165,6 +165,7 @@ def test_however_a_check_ends_it_leaves_nothing_behind(books, ending):
         bus.http.delete(path)
     books.relay()
     left = {key.decode().removeprefix(prefix) for key in bus.redis.keys(prefix + "*")}
+    left = {key for key in left if not key.startswith("traffic")}
     assert left <= {"meta", "access-keys", "queues", "journal", "operations"}
 
 

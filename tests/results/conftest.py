@@ -1,5 +1,7 @@
 """`either_bus` comes twice: with the ledger in SQLite, and in PostgreSQL."""
 
+import secrets
+
 import pytest
 
 from devtools.service import running_service
@@ -12,7 +14,7 @@ def either_service(request, service, session_folder):
         yield service
         return
     url = request.getfixturevalue("postgres").new_database()
-    with running_service(session_folder / "results-postgresql", database_url=url) as running:
+    with running_service(session_folder / f"results-{secrets.token_hex(4)}", database_url=url) as running:
         yield running
     assert "Traceback" not in running.log_file.read_text()
 
