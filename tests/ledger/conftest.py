@@ -25,7 +25,7 @@ def database_url(new_database):
 
 @pytest.fixture(scope="package")
 def service(database_url, session_folder):
-    # A package's fixtures are set up again, on a new database, whenever its tests are interleaved with others.
+    # A package's fixtures are set up again, on a new database, when its tests are interleaved with others.
     folder = session_folder / f"ledger-{secrets.token_hex(4)}"
     with running_service(folder, database_url=database_url) as running:
         yield running

@@ -7,19 +7,25 @@ from typing import Any
 from taskbus.engine.connection import MOST_PENDING_CALLS, Command
 from taskbus.model.errors import TaskbusError
 
-_MOST_CALLS = 24
+_MOST_CALLS = 32
 _MOST_BYTES = 1024 * 1024
-# One step for Redis to run and one for it to find next. Calls that come meanwhile gather.
-_MOST_STEPS_UNDER_WAY = 2
 
 Arguments = tuple[str, bytes, bytes, bytes]
 
 
+def _answer(calls: list[tuple[Arguments, asyncio.Future[Any]]], answers: list[Any]) -> None:
+    for (_, reply), answer in zip(calls, answers, strict=False):
+        if not reply.done():
+            (reply.set_exception if isinstance(answer, Exception) else reply.set_result)(answer)
+
+
 class SharedSteps:
+    """One step is under way at a time, and the calls that come meanwhile make up the next."""
+
     def __init__(self, send: Callable[[Command], Awaitable[list[Any]]], head: Command) -> None:
         self._send, self._head = send, head
         self._gathered: list[tuple[Arguments, asyncio.Future[Any]]] = []
-        self._senders: set[asyncio.Task[None]] = set()
+        self._sender: asyncio.Task[None] | None = None
 
     def join(self, arguments: Arguments) -> asyncio.Future[Any]:
         if len(self._gathered) >= MOST_PENDING_CALLS:
@@ -27,8 +33,7 @@ class SharedSteps:
         loop = asyncio.get_running_loop()
         reply = loop.create_future()
         self._gathered.append((arguments, reply))
-        if len(self._senders) < _MOST_STEPS_UNDER_WAY and len(self._gathered) % _MOST_CALLS == 1:
-            self._senders.add(loop.create_task(self._send_gathered()))
+        self._sender = self._sender or loop.create_task(self._send_gathered())
         return reply
 
     def _take(self) -> list[tuple[Arguments, asyncio.Future[Any]]]:
@@ -53,8 +58,7 @@ class SharedSteps:
                     answers = [error] * len(calls)
                 # A full step leaves its last calls untouched.
                 self._gathered[:0] = calls[len(answers) :]
-                for (_, reply), answer in zip(calls, answers, strict=False):
-                    if not reply.done():
-                        (reply.set_exception if isinstance(answer, Exception) else reply.set_result)(answer)
+                # Put off by one turn of the loop, so that Redis has the next step while the callers run.
+                asyncio.get_running_loop().call_soon(_answer, calls, answers)
         finally:
-            self._senders.discard(asyncio.current_task())
+            self._sender = None

@@ -24,12 +24,15 @@ function journal.event(kind, task, member, workerId, data)
   end
 end
 
+-- Rows are listed in pieces, so that each is copied once, when the entry is joined.
 function journal.task(task, row)
-  tasks[#tasks + 1] = '\146' .. cmsgpack.pack(task.id) .. row
+  local count = #tasks
+  tasks[count + 1], tasks[count + 2], tasks[count + 3] = '\146', cmsgpack.pack(task.id), row
 end
 
 function journal.family(family, row)
-  families[#families + 1] = '\147' .. cmsgpack.pack(family.task.uid, family.id) .. row
+  local count = #families
+  families[count + 1], families[count + 2], families[count + 3] = '\147', cmsgpack.pack(family.task.uid, family.id), row
 end
 
 -- With no family, the payload is one that the task's segments inherit.
@@ -41,7 +44,7 @@ end
 function journal.commit()
   if not events[1] then return end
   redis.call('XADD', step.keys.journal, '*', 'step', '\151' .. cmsgpack.pack(step.micros, step.nonce)
-    .. packed.array(events) .. packed.array(tasks) .. packed.array(families) .. packed.array(payloads)
+    .. packed.array(events) .. packed.array(tasks, 3) .. packed.array(families, 3) .. packed.array(payloads)
     .. packed.array(profiles))
 end
 

@@ -14,10 +14,12 @@ function lanes.begin()
   changed, knownHeads = {}, {}
 end
 
+local spelled = memo(2000, function(number) return string.format('%.17g', number) end)
+
 function lanes.nameOf(member)
   local family = member.family
   return family.task.queue .. SEPARATOR .. member.roleKey .. SEPARATOR .. (family.branchKey or '') .. SEPARATOR
-    .. (member.scoreAbove and string.format('%.17g', member.scoreAbove) or '')
+    .. (member.scoreAbove and spelled(member.scoreAbove) or '')
 end
 
 function lanes.door(role, branch)

@@ -1,4 +1,4 @@
--- Remembers a pure function of one string across calls. Results are shared, so nobody may change them.
+-- Remembers a pure function of one string or number across calls. Results are shared, so nobody may change them.
 return function(capacity, compute)
   local known, size = {}, 0
   return function(argument)
