@@ -5,9 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from taskbus.cli.remote import Remote
-
-HERE = Remote()
+from taskbus.cli.remote import HERE, Remote
 
 _FORMATS = {".csv": "csv", ".xlsx": "xlsx", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 # The server is silent while it reads the ledger, and while it builds a workbook.

@@ -8,12 +8,10 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
-from taskbus.cli.remote import Remote
+from taskbus.cli import exits
+from taskbus.cli.remote import HERE, Remote
 
 app = App(name="import", help="Create tasks or workers from a CSV, TSV, XLSX, JSON or JSON Lines file.")
-HERE = Remote()
-# The command ran, but some rows were bad.
-ANSWER_IS_NO = 6
 
 
 @Parameter(name="*")
@@ -61,7 +59,7 @@ def _import(file: Path, remote: Remote, shared: Shared, task_options: dict[str, 
     except msgspec.ValidationError as error:
         raise SetupError(f"An option is not valid: {error}") from None
     if run_import(file, options, remote, as_json=shared.json).counts.bad:
-        sys.exit(ANSWER_IS_NO)
+        sys.exit(exits.ANSWER_IS_NO)
 
 
 @app.command
