@@ -3,18 +3,16 @@
 from sqlalchemy import Connection, exists, func, select
 
 from taskbus.engine.audit.findings import MOST_FINDINGS, Findings
+from taskbus.ledger.events import last_position
 from taskbus.ledger.sink_tables import sink_cursor
-from taskbus.ledger.tables import relay_state, task_history, task_segment
+from taskbus.ledger.tables import task_history, task_segment
 
 _event, _segment = task_history.c, task_segment.c
 
 
 def _check_positions(connection: Connection, workspace: str, findings: Findings) -> None:
     """Positions are a primary key, so their count and both ends rule out gaps."""
-    last = (
-        connection.scalar(select(relay_state.c.last_position).where(relay_state.c.workspace == workspace))
-        or 0
-    )
+    last = last_position(connection, workspace)
     count, lowest, highest = connection.execute(
         select(func.count(), func.min(_event.position), func.max(_event.position)).where(
             _event.workspace == workspace

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from taskbus.engine.calls import NO_BRANCH, Reach
-from taskbus.ledger.tables import task, task_segment
+from taskbus.ledger.tables import OWN_SEGMENT, task, task_segment
 from taskbus.model.names import name_key
-
-_OWN_SEGMENT = and_(task_segment.c.workspace == task.c.workspace, task_segment.c.task_uid == task.c.uid)
 
 
 def narrowed(
@@ -22,10 +20,10 @@ def narrowed(
         # Branches are stored as they were spelled, and SQL cannot fold them as `name_key` does.
         branch = func.coalesce(task_segment.c.branch, NO_BRANCH)
         spellings = connection.scalars(
-            select(branch).join_from(task, task_segment, _OWN_SEGMENT).where(*found).distinct()
+            select(branch).join_from(task, task_segment, OWN_SEGMENT).where(*found).distinct()
         )
         inside = [each for each in spellings if (each and name_key(each, "branch")) in reach.branches]
-        found = [*found, ~exists().where(_OWN_SEGMENT, branch.not_in(inside))]
+        found = [*found, ~exists().where(OWN_SEGMENT, branch.not_in(inside))]
     return found
 
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, case, or_, select
 
-from taskbus.ledger.tables import CHECK, DELETED, task, task_segment
+from taskbus.ledger.tables import CHECK, DELETED, OWN_SEGMENT, task, task_segment
 from taskbus.ledger.task_lists import conditions
 from taskbus.model.statuses import TaskStatus
 from taskbus.model.tasks import TaskFilter
@@ -68,9 +68,7 @@ def _query(workspace: str, wanted: TaskFilter, unfinished_at: datetime | None) -
     }
     query = (
         select(*(columns[name] for name in Member._fields))
-        .join_from(
-            task, task_segment, and_(segment.workspace == task.c.workspace, segment.task_uid == task.c.uid)
-        )
+        .join_from(task, task_segment, OWN_SEGMENT)
         .where(*conditions(workspace, wanted), task.c.status.not_in((DELETED, CHECK)))
         .order_by(task.c.uid, segment.arrival, segment.clone_number)
     )

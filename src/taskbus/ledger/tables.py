@@ -117,6 +117,8 @@ task_segment = Table(
     Column("agreement", Text),
 )
 
+OWN_SEGMENT = (task_segment.c.workspace == task.c.workspace) & (task_segment.c.task_uid == task.c.uid)
+
 task_history = Table(
     "task_history",
     metadata,
