@@ -4,19 +4,19 @@ import re
 from collections.abc import Mapping
 from string import Template
 from typing import Annotated, Any, Literal
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
 
 from taskbus.model.access import DEFAULT_WORKSPACE
 from taskbus.model.errors import SetupError
+from taskbus.model.http_text import HEADER_NAME, escape_for_url
 
 ProfileField = Literal["roles", "taskIdentifiers", "branches", "score", "active", "name", "capacity"]
 
 _DEFAULT_FIELDS: tuple[ProfileField, ...] = ("roles", "taskIdentifiers", "branches", "score", "active")
 _PLACEHOLDER = "{workerId}"
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")
 
 
@@ -31,9 +31,7 @@ class ProfileSource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     timeout_seconds: Annotated[float, Meta(ge=0.1, le=30)] = 2
 
     def url_of(self, worker_id: str) -> str:
-        # Left as they are, the ids `.` and `..` would be read as steps in the path.
-        escaped = quote(worker_id, safe="") if worker_id.strip(".") else "%2E" * len(worker_id)
-        return self.url.replace(_PLACEHOLDER, escaped)
+        return self.url.replace(_PLACEHOLDER, escape_for_url(worker_id))
 
     def paths(self) -> dict[str, list[str]]:
         mapping = {name: str(name) for name in _DEFAULT_FIELDS} | self.fields
@@ -54,7 +52,7 @@ def _header(name: str, template: str, environment: Mapping[str, str]) -> str:
         value = Template(template).substitute(environment).strip()
     except KeyError as missing:
         raise ValueError(f"header `{name}` needs the environment variable {missing}") from None
-    if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+    if not (HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
         raise ValueError(f"header `{name}` must have a plain name and a value of printable ASCII")
     return value
 

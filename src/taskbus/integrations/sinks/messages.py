@@ -18,13 +18,12 @@ from taskbus.integrations.sinks.templates import (
     TemplateError,
     body_mapping,
     escape_for_header,
-    escape_for_url,
 )
 from taskbus.ledger.events import RecordedEvent
 from taskbus.model.events import EVENT_TYPES, Event
+from taskbus.model.http_text import HEADER_NAME, escape_for_url
 from taskbus.model.sinks import SinkSettings
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _OWN_HEADERS = ("content-length", "transfer-encoding", "webhook-id", "webhook-timestamp", "webhook-signature")
 _URL_SYNTAX = "%/:?@!$&'()*+,;=[]"
 
@@ -74,7 +73,7 @@ def _url(text: str, types: frozenset[str]) -> Template:
 
 def _header(name: str, text: str) -> Template:
     with _setting(f"headers.{name}"):
-        if not _HEADER_NAME.fullmatch(name) or name.lower() in _OWN_HEADERS:
+        if not HEADER_NAME.fullmatch(name) or name.lower() in _OWN_HEADERS:
             raise TemplateError("is not a header that a sink can set")
         header = Template(text)
         if not all(literal.isprintable() for literal in header.literals):

@@ -61,11 +61,6 @@ def _as_text(value: Any) -> str:
     return msgspec.json.decode(text, type=str | None) or "" if text[0] in '"n' else text
 
 
-def escape_for_url(text: str) -> str:
-    # A path segment of dots alone would climb out of its place.
-    return quote(text, safe="") if text.strip(".") else text.replace(".", "%2E")
-
-
 def escape_for_header(text: str) -> str:
     return quote(text, safe=_HEADER_SAFE)
 
