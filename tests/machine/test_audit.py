@@ -4,21 +4,16 @@ import msgspec
 import pytest
 
 from taskbus.engine import keys
-from taskbus.engine.audit import audit_workspace
 from taskbus.engine.audit.findings import MOST_FINDINGS
 from taskbus.engine.audit.reader import PAGE
 from taskbus.engine.audit.shapes import SHAPES, classify
 from taskbus.engine.records import StoredFamily, TaskRow
 from taskbus.engine.verbs.relay import Retire
-from tests.support.bus import fresh_workspace, with_engine
+from tests.support.bus import audit, fresh_workspace
 
 DERIVED = [name for name, shape in SHAPES.items() if shape.is_derived]
 UNSCORED = ("reserved", "waiterDeadlines", "reviews")
 SCORED = [name for name in DERIVED if SHAPES[name].kind == "zset" and name not in UNSCORED]
-
-
-def audit(bus):
-    return with_engine(bus.service.redis_url, lambda engine: audit_workspace(engine, bus.workspace))
 
 
 def stored_keys(bus):

@@ -4,8 +4,7 @@ from sqlalchemy import create_engine
 from devtools.service import running_service
 from taskbus.ledger.database import sqlite_url
 from tests.ledger.tools import Books
-from tests.quality.tools import audit
-from tests.support.bus import fresh_workspace
+from tests.support.bus import audit, fresh_workspace
 
 
 @pytest.fixture(scope="package")

@@ -14,17 +14,13 @@ from taskbus.engine.verbs.assignments import Complete, Ticket
 from taskbus.engine.verbs.quality import Decide, ReadBallot
 from taskbus.model import user_json
 from tests.quality.tools import answer, kinds, measure, take
-from tests.support.bus import Caller, eventually, with_engine
+from tests.support.bus import Caller, eventually, run_verb
 
 FAMILIES = 12
 
 
-def run(bus, verb):
-    return with_engine(bus.service.redis_url, lambda engine: engine.run(bus.workspace, verb))
-
-
 def ballot(bus):
-    return run(bus, ReadBallot("t")).view
+    return run_verb(bus, ReadBallot("t")).view
 
 
 def complete_and_die(bus, held, result):
@@ -32,7 +28,7 @@ def complete_and_die(bus, held, result):
     view, stored = ballot(bus), user_json.checked(Raw(str(result)), "result")
     (hold,) = (one.hold for one in view.families[0][1].members if one.worker_id == held["workerId"])
     ticket = Ticket(view.row.uid, "t", held["segmentId"], held["workerId"], hold)
-    assert run(bus, Complete(ticket, stored.text, stored.digest, False)).family_to_review == "t"
+    assert run_verb(bus, Complete(ticket, stored.text, stored.digest, False)).family_to_review == "t"
 
 
 def undecided(bus, last_result):
@@ -102,7 +98,7 @@ def test_a_verdict_that_a_new_clone_has_overtaken_is_dropped(books):
     stale = Decide("t", ballot(bus).families[0][1].shared.review, {"t": True}, "1", "{}")
     bus.post("/segments/t/clones", {"count": 1})
     complete_and_die(bus, take(bus, "c"), 2)
-    assert run(bus, stale) is True
+    assert run_verb(bus, stale) is True
     assert (bus.segment("t")["decision"], measure(bus, "b")) == ("pending", (None, 0))
     books.run(partial(finish_reviews, older_millis=0))
     assert bus.segment("t")["agreement"]["$"] == {"agreed": True, "votes": 2, "of": 3}

@@ -1,12 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from taskbus.engine.audit import audit_workspace
-from tests.support.bus import eventually, with_engine
-
-
-def audit(bus):
-    return with_engine(bus.service.redis_url, lambda engine: audit_workspace(engine, bus.workspace))
+from tests.support.bus import eventually
 
 
 def take(bus, worker_id, **profile):

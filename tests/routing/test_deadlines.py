@@ -6,8 +6,8 @@ import pytest
 
 from devtools.service import running_service
 from taskbus.engine.verbs.sweeps import Wake
-from tests.routing.tools import counts, create_many, events, run_verb, soon
-from tests.support.bus import Bus, eventually
+from tests.routing.tools import counts, create_many, events, soon
+from tests.support.bus import Bus, eventually, run_verb
 
 HOUR = 3600
 

@@ -6,9 +6,9 @@ import pytest
 
 from taskbus.engine.verbs.sweeps import AttendWaiters
 from taskbus.engine.verbs.waiting import StopWaiting, Wait
-from tests.routing.tools import audit, open_requests, run_verb
+from tests.routing.tools import open_requests
 from tests.routing.world import WORKERS, Scan, World
-from tests.support.bus import with_engine
+from tests.support.bus import audit, run_verb, with_engine
 
 
 @pytest.fixture

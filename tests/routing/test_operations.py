@@ -5,8 +5,8 @@ import pytest
 from devtools.service import running_service
 from taskbus.engine import keys
 from taskbus.engine.verbs.sweeps import ResumeChores
-from tests.routing.tools import audit, counts, create_many, events, run_verb
-from tests.support.bus import Bus, eventually, fresh_workspace
+from tests.routing.tools import counts, create_many, events
+from tests.support.bus import Bus, audit, eventually, fresh_workspace, run_verb
 
 ACTIONS = {
     "cancel": ({}, lambda task: task["status"] == "cancelled"),

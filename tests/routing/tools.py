@@ -3,8 +3,6 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from devtools.service import running_service
-from taskbus.engine.audit import audit_workspace
-from tests.support.bus import with_engine
 
 
 def beside(service, folder):
@@ -34,11 +32,3 @@ def create_many(bus, prefix, size, **fields):
     tasks = [{"taskId": f"{prefix}{number}", "roles": ["keyer"]} | fields for number in range(size)]
     assert not any(each["error"] for each in bus.post("/bulk/tasks", {"tasks": tasks})["results"])
     return [task["taskId"] for task in tasks]
-
-
-def run_verb(bus, verb):
-    return with_engine(bus.service.redis_url, lambda engine: engine.run(bus.workspace, verb))
-
-
-def audit(bus):
-    return with_engine(bus.service.redis_url, lambda engine: audit_workspace(engine, bus.workspace))

@@ -12,6 +12,7 @@ import redis
 
 from taskbus.access.api_keys import install_first_key, key_text
 from taskbus.engine import keys
+from taskbus.engine.audit import audit_workspace
 from taskbus.engine.engine import Engine
 from taskbus.engine.workspaces import open_workspace, register_workspace
 
@@ -40,6 +41,14 @@ def with_engine(redis_url, action):
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, run()).result()
+
+
+def run_verb(bus, verb):
+    return with_engine(bus.service.redis_url, lambda engine: engine.run(bus.workspace, verb))
+
+
+def audit(bus):
+    return with_engine(bus.service.redis_url, lambda engine: audit_workspace(engine, bus.workspace))
 
 
 class Caller:
