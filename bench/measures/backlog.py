@@ -68,7 +68,9 @@ def _check_backlog(taskbus: Subject, cause: Cause, size: int) -> None:
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--families", type=int, default=100_000, help="for `backlog`: its double-entry tasks")
+    parser.add_argument(
+        "--families", type=int, default=1_000_000, help="for `backlog`: its double-entry tasks"
+    )
 
 
 def run(options: Namespace) -> None:

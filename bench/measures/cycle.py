@@ -10,7 +10,7 @@ from bench.subject import WORK_PACKAGE, Subject, running_taskbus, send_in_bulk
 CONNECTIONS = 64
 WORKER_IDS = [f"w{number}" for number in range(CONNECTIONS)]
 # Each side is seeded for this rate. A faster one runs dry, and the run says so.
-MOST_CYCLES_PER_SECOND = 14_000
+MOST_CYCLES_PER_SECOND = 11_000
 
 
 def _seed_like_the_baseline(taskbus: Subject, tasks: int) -> None:

@@ -72,7 +72,7 @@ def _watch(taskbus: Subject, arguments: list[str]) -> tuple[float, list[str]]:
 
 
 def run(options: Namespace) -> None:
-    tasks = 30_000 if options.quick else 300_000
+    tasks = 30_000 if options.quick else 1_000_000
     cases = {
         "CSV": (["out.csv"], tasks),
         "JSON Lines": (["out.jsonl"], tasks),

@@ -17,7 +17,7 @@ from pathlib import Path
 from bench.figures import BenchError, print_table
 from bench.subject import Subject, running_taskbus
 
-ROWS, QUICK_ROWS = 300_000, 20_000
+ROWS, QUICK_ROWS = 1_000_000, 20_000
 # ru_maxrss is in bytes on macOS, and in KiB elsewhere.
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 

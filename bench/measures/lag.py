@@ -55,7 +55,7 @@ def _measure(taskbus: Subject, seconds: int) -> list[str]:
 
 
 def run(options: Namespace) -> None:
-    seconds, rows = 2 if options.quick else 20, []
+    seconds, rows = 2 if options.quick else 60, []
     for database in DATABASES:
         with taskbus_on(database) as (taskbus, _):
             rows.append([database, *_measure(taskbus, seconds)])

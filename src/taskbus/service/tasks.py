@@ -22,7 +22,7 @@ from taskbus.service.task_views import note_same_package, shown_task
 
 _DRAFT = msgspec.json.Decoder(TaskDraft)
 # A few milliseconds of Redis's time, so that assignments get through during an import.
-_SLICE_COST = 125
+_SLICE_COST = 50
 # Past either, planning can take longer than other requests should wait.
 _QUICK_SEGMENTS, _QUICK_BYTES = 100, 64 * limits.KIB
 # Too short to be slow, so the usual entry is spared the check.

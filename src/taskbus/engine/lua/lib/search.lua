@@ -21,15 +21,17 @@ end
 -- The first family of a lane, past the place `after`, from which the worker is not excluded.
 local function firstPermitted(lane, workerId, after)
   local laneKey, excludedKey = step.keys.lane .. lane.name, lanes.excludedKey(workerId, lane.name)
+  local excluded = redis.call('ZCARD', excludedKey)
+  if excluded > 0 and excluded == redis.call('ZCARD', laneKey) then return nil end
   local start = after and redis.call('ZCOUNT', laneKey, '-inf', after) or 0
   local familyId, place
   if after then familyId, place = entryAt(laneKey, start) else familyId, place = lanes.head(lane.name) end
-  local excludedStart = familyId and redis.call('ZRANK', excludedKey, familyId)
+  local excludedStart = familyId and excluded > 0 and redis.call('ZRANK', excludedKey, familyId)
   if not excludedStart then return familyId, place end
 
   -- The excluded set is a subset of the lane in the same order, so the two agree up to the first
   -- permitted family and never after it. Most often they agree to the end, so that is tried first.
-  local shortest, longest = 1, redis.call('ZCARD', excludedKey) - excludedStart
+  local shortest, longest = 1, excluded - excludedStart
   local run = longest
   while shortest < longest do
     if redis.call('ZRANK', laneKey, (entryAt(excludedKey, excludedStart + run - 1))) == start + run - 1 then
