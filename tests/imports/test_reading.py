@@ -172,6 +172,14 @@ def test_a_workbook_s_own_numbers_and_dates_are_never_ambiguous():
     assert faults == {6: "The row has the error '#DIV/0!' in cell C6"}
 
 
+def test_a_formula_that_was_never_calculated_is_not_read_as_empty():
+    entries, faults = read(
+        workbook(["taskId", "roles", "branch"], ["a", "k", '="north"'], ["b", "k", "south"])
+    )
+    assert [entry["taskId"] for entry in entries] == ["b"]
+    assert "formula with no value in cell C2" in faults[2]
+
+
 ITEM = '{"task_id": 7, "roles": "a|b", "clones": {"count": 2}, "branch": null, "n": 1.10, "note": " x "}'
 
 

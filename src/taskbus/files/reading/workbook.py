@@ -8,6 +8,7 @@ from itertools import islice
 from typing import IO, Any
 
 import openpyxl  # type: ignore[import-untyped]
+from openpyxl.cell.read_only import EMPTY_CELL  # type: ignore[import-untyped]
 
 from taskbus.files.reading.cell_formats import shown
 from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows
@@ -49,7 +50,37 @@ def _check_sizes(file: IO[bytes]) -> None:
         raise too_large("The workbook's table of texts", UNPACKED_INDEX_BYTES, _ADVICE)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _sheets(file: IO[bytes], *, values: bool) -> Any:
+    return openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False).worksheets
+
+
+def _written_rows(file: IO[bytes], title: str) -> Iterator[tuple[int, Any]]:
+    """The rows with formulas in place of their values. The workbook is opened for it only on demand."""
+    sheet = next(sheet for sheet in _sheets(file, values=False) if sheet.title == title)
+    sheet.reset_dimensions()
+    yield from enumerate(sheet.iter_rows(), 1)
+
+
+def _fault(cells: Any, number: int, written_rows: Iterator[tuple[int, Any]]) -> str | None:
+    for cell in cells:
+        if cell.data_type == "e":
+            return f"has the error {quoted(str(cell.value))} in cell {cell.coordinate}"
+    # A formula that a program wrote, and no spreadsheet has worked out, looks just like a styled blank.
+    blanks = [
+        at
+        for at, cell in enumerate(cells)
+        if cell.value is None and cell.data_type == "n" and cell is not EMPTY_CELL
+    ]
+    written = next(row for at, row in written_rows if at == number) if blanks else ()
+    for at in blanks:
+        if written[at].data_type == "f":
+            cell = written[at].coordinate
+            return f"has a formula with no value in cell {cell}; open the file in a spreadsheet and save it"
+    return None
+
+
+def _rows(sheet: Any, file: IO[bytes]) -> Iterator[Row]:
+    written_rows = _written_rows(file, sheet.title)
     # Some programs declare a wrong size, and openpyxl would drop the cells outside it.
     sheet.reset_dimensions()
     with _damage_refused():
@@ -61,30 +92,22 @@ def _rows(sheet: Any) -> Iterator[Row]:
             if number > _SHEET_ROWS:
                 raise TaskbusError("too_large", f"The sheet has more than {_SHEET_ROWS:,} rows")
             texts = ["" if cell.value is None else shown(cell.value, cell.number_format) for cell in cells]
-            fault = next(
-                (
-                    f"has the error {quoted(str(cell.value))} in cell {cell.coordinate}"
-                    for cell in cells
-                    if cell.data_type == "e"
-                ),
-                None,
-            )
-            yield Row(Place(number), texts, fault)
+            yield Row(Place(number), texts, _fault(cells, number, written_rows))
 
 
-def _promise(sheet: Any, known: Set[str]) -> tuple[bool, bool, bool]:
+def _promise(sheet: Any, file: IO[bytes], known: Set[str]) -> tuple[bool, bool, bool]:
     """A cover sheet or a page of notes often comes before the table."""
-    rows = list(islice(filled_rows(_rows(sheet)), SAMPLE_ROWS))
+    rows = list(islice(filled_rows(_rows(sheet, file)), SAMPLE_ROWS))
     is_table = sum(row.filled() > 1 for row in rows) > 1
     return any(row.named(known) > 1 for row in rows), is_table, bool(rows)
 
 
-def _chosen(sheets: list[Any], name: str | None, known: Set[str]) -> Any:
+def _chosen(sheets: list[Any], file: IO[bytes], name: str | None, known: Set[str]) -> Any:
     if name is None:
         visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
         if not visible:
             raise unreadable("The workbook has no visible sheet")
-        return max(visible, key=lambda sheet: _promise(sheet, known))
+        return max(visible, key=lambda sheet: _promise(sheet, file, known))
     for sheet in sheets:
         if sheet.title.casefold() == name.casefold():
             return sheet
@@ -95,10 +118,10 @@ def _chosen(sheets: list[Any], name: str | None, known: Set[str]) -> Any:
 def read_workbook(file: IO[bytes], known: Set[str], header_row: int | None, sheet_name: str | None) -> Table:
     with _damage_refused():
         _check_sizes(file)
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        sheets = _sheets(file, values=True)
         last_rows = {sheet.title: sheet.max_row for sheet in sheets}
-    sheet = _chosen(sheets, sheet_name, known)
-    table = Table("xlsx", *below_header(_rows(sheet), known, header_row), last_rows[sheet.title])
+    sheet = _chosen(sheets, file, sheet_name, known)
+    table = Table("xlsx", *below_header(_rows(sheet, file), known, header_row), last_rows[sheet.title])
     if others := [quoted(other.title) for other in sheets if other is not sheet]:
         table.notes.insert(0, f"Read the sheet {quoted(sheet.title)}, and not {', '.join(others)}.")
     return table
