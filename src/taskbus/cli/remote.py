@@ -41,9 +41,11 @@ class Remote:
                 f"No server is running on {folder.path}. Start `taskbus serve`, "
                 "or set TASKBUS_URL and TASKBUS_KEY.",
             )
-        # The folder's key goes only to the folder's own server.
-        key = key or (folder.read(folder.admin_key_file) if url.rstrip("/") == own_url else None)
-        if not (key := key or (settings.admin_key.get_secret_value() if settings.admin_key else None)):
+        # The folder's key, and the one that its settings name, go only to the folder's own server.
+        if not key and url.rstrip("/") == own_url:
+            named = settings.admin_key.get_secret_value() if settings.admin_key else None
+            key = folder.read(folder.admin_key_file) or named
+        if not key:
             raise TaskbusError("unauthenticated", f"There is no key for {url}. Set TASKBUS_KEY.")
         return url, key
 
