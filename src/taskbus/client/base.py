@@ -111,6 +111,7 @@ class Base:
             headers = headers | {"Idempotency-Key": secrets.token_urlsafe() if keyed is True else keyed}
         target = f"{self._root}{path}{wire.query_string(query or {})}"
         content = body if body is None or isinstance(body, bytes) else wire.encode(body)
+        may_have_run = False
         for attempt in count():
             try:
                 received: Received = yield Send(
@@ -119,15 +120,17 @@ class Base:
             except NoAnswer as error:
                 if attempt >= self._retries:
                     raise self._silence(error.__cause__) from error.__cause__
+                may_have_run = True
                 yield backoff(attempt)
                 continue
             # The attempt whose answer was lost may be the one that deleted it.
-            if attempt and method == "DELETE" and received.status == 404:
+            if may_have_run and method == "DELETE" and received.status == 404:
                 return received._replace(status=204)
             if 200 <= received.status < 300:
                 break
             if received.status not in _PASSING_STATUSES or attempt >= self._retries:
                 raise self._refusal(received)
+            may_have_run = may_have_run or received.status != 429
             yield backoff(attempt, received.headers.get("retry-after", ""))
         return received
 

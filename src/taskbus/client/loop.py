@@ -77,9 +77,11 @@ class WorkLoop(WorkCalls):
         try:
             result = yield Handle(handler, held, self._renewals(held))
         except Skip as skip:
-            yield from WorkCalls.release.planner(self, hold, ban=True, reason=_reason(skip))
+            yield from _through_outages(
+                partial(WorkCalls.release.planner, self, hold, ban=True, reason=_reason(skip)), stop
+            )
         except CannotBeDone as failure:
-            yield from WorkCalls.fail.planner(self, hold, _reason(failure))
+            yield from _through_outages(partial(WorkCalls.fail.planner, self, hold, _reason(failure)), stop)
         else:
             goes_on = not (stop and stop.is_set())
             complete = partial(WorkCalls.complete.planner, self, hold, result, next=goes_on)
