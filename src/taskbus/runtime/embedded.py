@@ -208,6 +208,9 @@ def embedded_redis(
     with ExitStack() as stack:
         lock = stack.enter_context((folder / "redis.lock").open("a"))
         _take_over(lock, folder)
+        if (folder / _LOG).exists():
+            # It may hold the cause of a crash.
+            (folder / _LOG).replace(folder / f"{_LOG}.1")
         server = _Server(command, folder, lock, stack.enter_context((folder / _LOG).open("w")))
         stack.callback(server.stop)
         server.wait_until_loaded()
