@@ -29,13 +29,13 @@ from taskbus.files.reading.entries import Reading
 from taskbus.files.reading.tally import Tally
 from taskbus.integrations.profiles.mapping import read_change
 from taskbus.integrations.sinks.messages import Composer
-from taskbus.integrations.sinks.templates import TemplateError
 from taskbus.ledger.events import RecordedEvent
 from taskbus.model.base import Position
 from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.drafts import TaskDraft
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.model.events import Event
+from taskbus.model.http_text import TemplateError
 from taskbus.model.imports import ImportOptions, TaskImportOptions
 from taskbus.model.list_lengths import check_list_lengths
 from taskbus.model.profile_source import ProfileSource, read_profile_source

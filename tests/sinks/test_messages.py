@@ -9,13 +9,13 @@ from msgspec import Raw
 from taskbus.integrations.sinks.messages import Composer
 from taskbus.integrations.sinks.outcomes import backoff, outcome_of_answer
 from taskbus.integrations.sinks.settings import read_sinks
-from taskbus.integrations.sinks.templates import TemplateError
 from taskbus.ledger.database import Ledger, sqlite_url
 from taskbus.ledger.events import RecordedEvent
 from taskbus.ledger.schema import migrate
 from taskbus.ledger.sink_progress import claim_sink, save_progress
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.model.events import Event
+from taskbus.model.http_text import TemplateError
 
 SINK = {"name": "core", "url": "https://core.example/in"}
 EVENT = Event(

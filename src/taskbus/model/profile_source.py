@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from string import Template
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -11,7 +10,7 @@ from msgspec import Meta
 
 from taskbus.model.access import DEFAULT_WORKSPACE
 from taskbus.model.errors import SetupError
-from taskbus.model.http_text import HEADER_NAME, escape_for_url
+from taskbus.model.http_text import HEADER_NAME, TemplateError, escape_for_url, variable
 
 ProfileField = Literal["roles", "taskIdentifiers", "branches", "score", "active", "name", "capacity"]
 
@@ -49,9 +48,9 @@ def _check_url(url: str) -> None:
 
 def _header(name: str, template: str, environment: Mapping[str, str]) -> str:
     try:
-        value = Template(template).substitute(environment).strip()
-    except KeyError as missing:
-        raise ValueError(f"header `{name}` needs the environment variable {missing}") from None
+        value = re.sub(r"\$\{([^{}]*)\}", lambda found: variable(environment, found[1]), template).strip()
+    except TemplateError as error:
+        raise ValueError(f"header `{name}` {error}") from None
     if not (HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
         raise ValueError(f"header `{name}` must have a plain name and a value of printable ASCII")
     return value

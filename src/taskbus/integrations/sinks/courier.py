@@ -16,11 +16,11 @@ from taskbus.integrations.sinks.health import Health
 from taskbus.integrations.sinks.lanes import Lane
 from taskbus.integrations.sinks.messages import Composer, Message
 from taskbus.integrations.sinks.outcomes import Outcome
-from taskbus.integrations.sinks.templates import TemplateError
 from taskbus.ledger import sink_reads
 from taskbus.ledger.database import Ledger
 from taskbus.ledger.events import RecordedEvent
 from taskbus.ledger.sink_progress import Pending, Progress, save_progress
+from taskbus.model.http_text import TemplateError
 from taskbus.model.limits import MIB
 from taskbus.model.sinks import SinkSettings
 

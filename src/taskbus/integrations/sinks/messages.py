@@ -21,7 +21,7 @@ from taskbus.integrations.sinks.templates import (
 )
 from taskbus.ledger.events import RecordedEvent
 from taskbus.model.events import EVENT_TYPES, Event
-from taskbus.model.http_text import HEADER_NAME, escape_for_url
+from taskbus.model.http_text import HEADER_NAME, TemplateError, escape_for_url
 from taskbus.model.sinks import SinkSettings
 
 _OWN_HEADERS = ("content-length", "transfer-encoding", "webhook-id", "webhook-timestamp", "webhook-signature")

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from taskbus.integrations.sinks.messages import Composer
-from taskbus.integrations.sinks.templates import TemplateError
 from taskbus.model.errors import SetupError
+from taskbus.model.http_text import TemplateError
 from taskbus.model.sinks import SinkSettings
 
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import msgspec
 
 from taskbus.model.events import Event
+from taskbus.model.http_text import TemplateError, variable
 
 Fields = dict[str, Any]
 Path = tuple[str, ...]
@@ -19,18 +20,6 @@ _HEADER_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) != "
 
 _encode = msgspec.json.Encoder().encode
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
-
-class TemplateError(Exception):
-    """The message never quotes the template, which may hold a secret."""
-
-
-def _variable(name: str) -> str:
-    if not name.isidentifier():
-        raise TemplateError("has a `${...}` that does not name a variable")
-    if not (value := os.environ.get(name)):
-        raise TemplateError(f"needs the environment variable {name}, which is not set")
-    return value
 
 
 def _path(name: str) -> Path:
@@ -77,7 +66,7 @@ class Template:
             elif len(token) == 1:
                 raise TemplateError("has a brace on its own; write {{ or }} for one")
             elif token[0] == "$":
-                self.literals[-1] += _variable(token[2:-1])
+                self.literals[-1] += variable(os.environ, token[2:-1])
             else:
                 self.paths.append(_path(token[1:-1]))
                 self.literals.append("")
