@@ -1,8 +1,7 @@
 """Push behind a million tasks that the worker may not take, against push with no backlog.
 
 The million are spread over 1,000 score thresholds. A second backlog is one lane of double-entry tasks,
-which one worker has keyed once. That takes far longer to build, so it is smaller unless `--families` says
-otherwise.
+which one worker has keyed once. That takes minutes to build; `--families` makes it smaller.
 """
 
 import asyncio

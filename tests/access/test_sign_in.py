@@ -107,7 +107,7 @@ def test_an_unknown_worker_is_fetched_from_core(operator):
 
 
 def test_an_event_stream_ends_with_its_token(operator):
-    lead = signed_in(operator, **LEAD, exp=int(time.time()) - 27)
+    lead = signed_in(operator, **LEAD, exp=int(time.time()) - 25)
     with lead.http.stream("GET", "/events?start=now", headers={"Accept": "text/event-stream"}) as stream:
         assert stream.read().startswith(b"retry")
     lead.get("/queues", status=401)

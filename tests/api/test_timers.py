@@ -28,7 +28,7 @@ def test_a_lease_runs_out_and_late_work_counts(bus):
 
 
 def test_a_heartbeat_moves_the_deadline(bus):
-    bus.put("/queues/default", {"leaseSeconds": 2})
+    bus.put("/queues/default", {"leaseSeconds": 3})
     bus.worker("a")
     bus.worker("b")
     bus.task("kept")

@@ -1,7 +1,9 @@
 import asyncio
 import json
+import sqlite3
 import stat
 import zipfile
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -78,6 +80,21 @@ def test_the_commands_restore_into_a_new_folder_only(small, folder):
     assert "already holds" in refusal(folder, "restore", file)
     with running_service(folder / "taskbus-data") as service:
         assert Caller(service.url, service.key).get("/tasks/t")["status"] == "queued"
+
+
+def test_the_command_backs_up_every_table(small, folder):
+    """In a process of its own, which has imported only what the command does."""
+    data, file = small
+    assert taskbus(folder, "restore", file, "--data-dir", folder / "new").returncode == 0
+
+    def counts(data_dir):
+        with closing(sqlite3.connect(data_dir / "ledger.sqlite")) as ledger:
+            names = [
+                name for (name,) in ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+            ]
+            return {name: ledger.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in names}
+
+    assert counts(folder / "new") == counts(data)
 
 
 def test_a_used_redis_or_ledger_is_left_alone(small, folder):

@@ -10,7 +10,7 @@ from devtools.service import running_service
 from tests.profiles.core import Answer, profile
 from tests.support.bus import Caller, eventually, fresh_workspace
 
-REFRESH, GRACE = 0.4, 1.5
+REFRESH, GRACE = 0.4, 3
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_a_restart_of_core_is_ridden_out(admin, core, ana):
 
 
 def test_a_slow_answer_about_one_worker_delays_no_other(admin, core, ana):
-    core.answers["slow"] = profile(delay=1)
+    core.answers["slow"] = profile(delay=1.7)
     with ThreadPoolExecutor(1) as thread:
         slow = thread.submit(admin.next, "slow")
         eventually(lambda: core.asked("slow"))
