@@ -15,7 +15,6 @@ import msgspec
 from taskbus.integrations.sinks.templates import (
     Fields,
     Template,
-    TemplateError,
     body_mapping,
     escape_for_header,
 )
