@@ -1,9 +1,13 @@
 import io
 import json
+import re
+import tracemalloc
 import zipfile
 from datetime import date, datetime, time
 
+import openpyxl
 import pytest
+import xlsxwriter
 
 from taskbus.files.reading.entries import Reading
 from taskbus.model import imports
@@ -11,6 +15,7 @@ from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import TaskImportOptions
 from tests.imports.tools import good, read, workbook
 
+SHEET = "xl/worksheets/sheet1.xml"
 SPANISH = (
     "Task ID;ROLES;score_above;Folio;Descripción\r\n"
     'a;"capturista;revisor";7,5;00042;Año “nuevo”, 5 €\r\n'
@@ -35,10 +40,26 @@ def test_a_file_as_excel_saves_it_in_spain(encoding, top):
     assert good(f"{top}{SPANISH};;;;\r\n\r\n".encode(encoding)) == FROM_SPANISH
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
 def test_the_first_accent_may_come_late(encoding):
     content = "roles,name\n" + f"keyer,{'x' * 3000}\n" * 1000 + "keyer,José\n"
     assert good(content.encode(encoding))[-1]["workPackage"] == {"name": "José"}
+
+
+def test_a_large_file_is_never_in_memory_whole(tmp_path):
+    good("roles,name\nkeyer,José\n".encode("cp1252"))
+    path = tmp_path / "large.csv"
+    path.write_bytes(b"roles,name\n" + (b"keyer," + b"x" * 300 + b"\n") * 100_000 + b"keyer,Jos\xe9\n")
+    tracemalloc.start()
+    try:
+        with path.open("rb") as file:
+            notes = Reading(file, TaskImportOptions()).table.notes
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < path.stat().st_size / 2
+    assert notes == ["Read as Windows-1252. If accents come out wrong, give the encoding."]
+    assert Reading(io.BytesIO(b"roles\nkeyer\n"), TaskImportOptions()).table.notes == []
 
 
 @pytest.mark.parametrize(
@@ -169,7 +190,7 @@ def test_a_workbook_s_own_numbers_and_dates_are_never_ambiguous():
     rows = [["Title"], [], ["taskId", "roles", "scoreAbove", "dueAt"], [7.0, "k", 1.234, date(2027, 2, 1)]]
     entries, faults = read(workbook(*rows, [], [8, "k", "#DIV/0!"], before=["Cover"]))
     assert entries == [{"taskId": "7", "roles": ["k"], "scoreAbove": 1.234, "dueAt": "2027-02-01T00:00:00Z"}]
-    assert faults == {6: "The row has the error '#DIV/0!' in cell C6"}
+    assert faults == {6: "Column 'scoreAbove': cell C6 has the error '#DIV/0!'"}
 
 
 def test_a_formula_that_was_never_calculated_is_not_read_as_empty():
@@ -177,7 +198,41 @@ def test_a_formula_that_was_never_calculated_is_not_read_as_empty():
         workbook(["taskId", "roles", "branch"], ["a", "k", '="north"'], ["b", "k", "south"])
     )
     assert [entry["taskId"] for entry in entries] == ["b"]
-    assert "formula with no value in cell C2" in faults[2]
+    assert "cell C2 has a formula that was never calculated" in faults[2]
+
+
+def test_a_formula_that_was_never_calculated_is_not_read_as_zero():
+    with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["roles", "total"], ["k", "=40+2"], ["k", 0], ["k"]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("B4", "=40+2", value=42)
+    entries, faults = read(saved.getvalue())
+    assert [entry["workPackage"] for entry in entries] == [{"total": "0"}, {"total": "42"}]
+    assert "cell B2 has a formula that was never calculated" in faults[2]
+
+
+def test_formulas_that_a_spreadsheet_calculated_as_empty_or_zero():
+    with zipfile.ZipFile(io.BytesIO(workbook(["roles", "a", "b"], ["k", '=""', "=0"]))) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    # As Excel, LibreOffice and Google Sheets save them.
+    sheet = re.sub(r'<c r="B2".*?</c>', '<c r="B2" t="str"><f>""</f><v></v></c>', parts[SHEET])
+    parts[SHEET] = re.sub(r'<c r="C2".*?</c>', '<c r="C2"><f>0</f><v>0</v></c>', sheet)
+    parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace('fullCalcOnLoad="1"', "")
+    assert good(zipped(parts))[0]["workPackage"] == {"a": "", "b": "0"}
+
+
+def test_a_column_that_is_not_read_spoils_no_row():
+    content = workbook(["workerId", "roles", "bonus"], ["ana", "k", "#N/A"], ["ben", "k", "=1+1"])
+    assert len(good(content, "workers")) == len(good(content, map='{"bonus": "ignore"}')) == 2
+
+
+def test_cells_merged_down_a_column_count_for_each_row():
+    rows = [["taskId", "roles", "branch"], ["a", "k", "north"], ["b", "k"], [], ["c", "k"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(*rows)))
+    book.active.merge_cells("C2:C4")
+    book.save(saved := io.BytesIO())
+    assert [entry.get("branch") for entry in good(saved.getvalue())] == ["north", "north", None]
 
 
 ITEM = '{"task_id": 7, "roles": "a|b", "clones": {"count": 2}, "branch": null, "n": 1.10, "note": " x "}'
@@ -220,9 +275,10 @@ def test_an_id_used_twice_names_the_first_row():
     assert read("taskId,roles\na,k\nb,k\na,k\n")[1] == {4: "`taskId` 'a' is already used in row 2"}
 
 
-def zipped(name, content):
+def zipped(parts):
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(name, content)
+        for name, content in parts.items():
+            archive.writestr(name, content)
     return packed.getvalue()
 
 
@@ -234,8 +290,8 @@ def zipped(name, content):
         (bytes(range(256)) * 40, {}, "not XLSX, nor text"),
         (b"%PDF-1.7\n1 0 obj", {}, "not XLSX, nor text"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), {}, "old .xls"),
-        (zipped("notes.txt", "hello"), {}, "not an XLSX workbook"),
-        (zipped("xl/worksheets/sheet1.xml", bytes(9 * 2**20)), {}, "100 times its size"),
+        (zipped({"notes.txt": "hello"}), {}, "not an XLSX workbook"),
+        (zipped({SHEET: bytes(9 * 2**20)}), {}, "100 times its size"),
         (workbook(["roles"], ["k"])[:900], {}, "damaged"),
         (workbook(["roles"], ["k"]), {"sheet": "Hoja"}, "no sheet 'Hoja'. It has 'Sheet'"),
         ('[\n{"roles": "k"},', {}, "not valid JSON, at line 2"),

@@ -12,7 +12,7 @@ from taskbus.files.reading import values
 from taskbus.files.reading.columns import IN_PACKAGE, PACKAGE, Columns
 from taskbus.files.reading.formats import read_table
 from taskbus.files.reading.identity import Seen, fingerprint
-from taskbus.files.reading.table import Place, Record, Typed, quoted, unreadable
+from taskbus.files.reading.table import Place, Record, Spoiled, Typed, quoted, unreadable
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import ImportOptions, TaskImportOptions
@@ -100,7 +100,9 @@ class Reading:
         for column, cell in cells.items():
             if (field := columns[column]) is None:
                 continue
-            if field.startswith(IN_PACKAGE):
+            if type(cell) is Spoiled:
+                faults.append(f"Column {quoted(column)}: {cell.value}")
+            elif field.startswith(IN_PACKAGE):
                 package[column] = values.as_written(cell)
             elif field in fields:
                 faults.append(f"`{field}` is set twice")

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from taskbus.files.reading.table import Place, Record, column_key, quoted, too_many_columns, unreadable
+from taskbus.files.reading.table import (
+    Place,
+    Record,
+    Spoiled,
+    column_key,
+    quoted,
+    too_many_columns,
+    unreadable,
+)
 from taskbus.model.imports import COLUMNS
 from taskbus.model.limits import TEXT_LENGTH
 
@@ -50,6 +58,8 @@ def _column_names(header: Row) -> list[str]:
         raise too_many_columns()
     names: dict[str, int] = {}
     for number, cell in enumerate(header.cells[:COLUMNS], 1):
+        if isinstance(cell, Spoiled):
+            raise unreadable(f"In row {header.place.row}, which names the columns, {cell.value}")
         name = " ".join(cell.split()) or f"column {number}"
         if names.setdefault(name, number) != number:
             raise unreadable(

@@ -20,6 +20,10 @@ class Typed(str):
         return cell
 
 
+class Spoiled(Typed):
+    """A workbook's cell that cannot be read. Its value says why."""
+
+
 class Place(NamedTuple):
     row: int
     line: int | None = None

@@ -1,4 +1,4 @@
-"""XLSX. openpyxl streams the rows and, unlike faster readers, tells each cell's number format."""
+"""XLSX: checks the workbook, and chooses its sheet."""
 
 import warnings
 import zipfile
@@ -7,17 +7,13 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-import openpyxl  # type: ignore[import-untyped]
-from openpyxl.cell.read_only import EMPTY_CELL  # type: ignore[import-untyped]
-
-from taskbus.files.reading.cell_formats import shown
 from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows
-from taskbus.files.reading.table import Place, Table, quoted, too_large, too_many_columns, unreadable
+from taskbus.files.reading.sheet import open_sheets, sheet_rows
+from taskbus.files.reading.table import Table, quoted, too_large, unreadable
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError
-from taskbus.model.imports import COLUMNS, PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
+from taskbus.model.imports import PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
 
-_SHEET_ROWS = 2**20
 _ADVICE = "Save the sheet as CSV."
 
 # It warns of charts and styles that it would lose on saving, which it is never asked to do.
@@ -50,49 +46,9 @@ def _check_sizes(file: IO[bytes]) -> None:
         raise too_large("The workbook's table of texts", UNPACKED_INDEX_BYTES, _ADVICE)
 
 
-def _sheets(file: IO[bytes], *, values: bool) -> Any:
-    return openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False).worksheets
-
-
-def _written_rows(file: IO[bytes], title: str) -> Iterator[tuple[int, Any]]:
-    """The rows with formulas in place of their values. The workbook is opened for it only on demand."""
-    sheet = next(sheet for sheet in _sheets(file, values=False) if sheet.title == title)
-    sheet.reset_dimensions()
-    yield from enumerate(sheet.iter_rows(), 1)
-
-
-def _fault(cells: Any, number: int, written_rows: Iterator[tuple[int, Any]]) -> str | None:
-    for cell in cells:
-        if cell.data_type == "e":
-            return f"has the error {quoted(str(cell.value))} in cell {cell.coordinate}"
-    # A formula that a program wrote, and no spreadsheet has worked out, looks just like a styled blank.
-    blanks = [
-        at
-        for at, cell in enumerate(cells)
-        if cell.value is None and cell.data_type == "n" and cell is not EMPTY_CELL
-    ]
-    written = next(row for at, row in written_rows if at == number) if blanks else ()
-    for at in blanks:
-        if written[at].data_type == "f":
-            cell = written[at].coordinate
-            return f"has a formula with no value in cell {cell}; open the file in a spreadsheet and save it"
-    return None
-
-
 def _rows(sheet: Any, file: IO[bytes]) -> Iterator[Row]:
-    written_rows = _written_rows(file, sheet.title)
-    # Some programs declare a wrong size, and openpyxl would drop the cells outside it.
-    sheet.reset_dimensions()
     with _damage_refused():
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            # A cell that is only coloured can stand thousands of empty ones to the right.
-            cells = row[:COLUMNS]
-            if len(row) > COLUMNS and row[-1].value is not None:
-                raise too_many_columns()
-            if number > _SHEET_ROWS:
-                raise TaskbusError("too_large", f"The sheet has more than {_SHEET_ROWS:,} rows")
-            texts = ["" if cell.value is None else shown(cell.value, cell.number_format) for cell in cells]
-            yield Row(Place(number), texts, _fault(cells, number, written_rows))
+        yield from sheet_rows(sheet, file)
 
 
 def _promise(sheet: Any, file: IO[bytes], known: Set[str]) -> tuple[bool, bool, bool]:
@@ -118,7 +74,7 @@ def _chosen(sheets: list[Any], file: IO[bytes], name: str | None, known: Set[str
 def read_workbook(file: IO[bytes], known: Set[str], header_row: int | None, sheet_name: str | None) -> Table:
     with _damage_refused():
         _check_sizes(file)
-        sheets = _sheets(file, values=True)
+        sheets = open_sheets(file, values=True)
         last_rows = {sheet.title: sheet.max_row for sheet in sheets}
     sheet = _chosen(sheets, file, sheet_name, known)
     table = Table("xlsx", *below_header(_rows(sheet, file), known, header_row), last_rows[sheet.title])
