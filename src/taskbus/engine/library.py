@@ -27,6 +27,9 @@ local function require(name)
 end
 """
 
+# Redis reaches a function's globals through a metatable, so each module keeps its own copies.
+_GLOBALS = "redis, cmsgpack, string, table, math, ipairs, pairs, next, type, tonumber, unpack"
+
 _IN_MEMORY_FIELDS = {
     "task": ("id", "before"),
     "family": ("id", "task", "members", "indexed", "countedBans", "countedPlaces"),
@@ -39,12 +42,10 @@ class Library(NamedTuple):
     source: str
 
 
-def _read(names: Sequence[str], spare: Sequence[str]) -> str:
+def _record(names: Sequence[str], spare: Sequence[str]) -> str:
     """Naming the fields that Lua adds later sizes the table once."""
-    fields = [f"{name} = row[{number}]" for number, name in enumerate(names, 1)] + [
-        f"{name} = nil" for name in spare
-    ]
-    return f"return {{ {', '.join(fields)} }}"
+    fields = [f"{name} = {name}" for name in names] + [f"{name} = nil" for name in spare]
+    return f"{{ {', '.join(fields)} }}"
 
 
 def _pack(names: Sequence[str]) -> str:
@@ -53,21 +54,21 @@ def _pack(names: Sequence[str]) -> str:
 
 
 def _row_codecs() -> str:
-    """Spelled out per field, because a loop over field names is far slower."""
+    """Spelled out per field, because a loop over field names is far slower, and so is unpacking a row
+    into a list first. `read` gives the row that starts at an offset, and the offset of what follows."""
     codecs = []
     for kind, row in records.ROWS.items():
         names, spare = row.__struct_encode_fields__, _IN_MEMORY_FIELDS[kind]
         common = names[: -len(row.__struct_defaults__)]
-        rare_in_row = " or ".join(
-            f"row[{number}] ~= nil" for number in range(len(common) + 1, len(names) + 1)
-        )
-        rare_in_record = " or ".join(f"record.{name} ~= nil" for name in names[len(common) :])
-        codecs.append(
-            f"{kind} = {{ read = function(row) if {rare_in_row} then {_read(names, spare)} end "
-            f"{_read(common, spare)} end, "
-            f"pack = function(record) if {rare_in_record} then {_pack(names)} end {_pack(common)} end }}"
-        )
-    return f"return {{ {', '.join(codecs)} }}"
+        has_rare = " or ".join(f"record.{name} ~= nil" for name in names[len(common) :])
+        codecs.append(f"""{kind} = {{
+            read = function(text, offset)
+              local length, first = openArray(text, offset)
+              local following, {", ".join(names)} = cmsgpack.unpack_limit(text, length, first)
+              return length > {len(common)} and {_record(names, spare)} or {_record(common, spare)}, following
+            end,
+            pack = function(record) if {has_rare} then {_pack(names)} end {_pack(common)} end }}""")
+    return f"local openArray = require('lib.packed').openArray return {{ {', '.join(codecs)} }}"
 
 
 def _table(values: dict[str, object]) -> str:
@@ -91,7 +92,8 @@ def library() -> Library:
         **verbs,
     }
     body = _LOADER + "".join(
-        f"sources['{name}'] = function() {text}\nend\n" for name, text in modules.items()
+        f"sources['{name}'] = function() local {_GLOBALS} = {_GLOBALS} {text}\nend\n"
+        for name, text in modules.items()
     )
     name = "taskbus_" + sha256(body.encode()).hexdigest()[:12]
     for verb, text in verbs.items():

@@ -23,7 +23,7 @@ function store.task(taskId)
   local task = tasks[taskId]
   local stored = not task and redis.call('HGET', step.keys.tasks, taskId)
   if stored then
-    task = rows.task.read(cmsgpack.unpack(stored))
+    task = rows.task.read(stored, 0)
     task.id, tasks[taskId] = taskId, task
   end
   return task
@@ -39,10 +39,14 @@ end
 function store.family(familyId)
   local stored = not families[familyId] and redis.call('HGET', step.keys.families, familyId)
   if stored then
-    local row = cmsgpack.unpack(stored)
-    local family = rows.family.read(row[1])
+    local family, offset = rows.family.read(stored, 1)
     family.id, family.task, family.members = familyId, store.task(family.taskId or familyId), {}
-    for _, memberRow in ipairs(row[2]) do store.adopt(family, rows.member.read(memberRow)) end
+    local count, member
+    count, offset = packed.openArray(stored, offset)
+    for _ = 1, count do
+      member, offset = rows.member.read(stored, offset)
+      store.adopt(family, member)
+    end
     families[familyId] = family
   end
   return families[familyId]
