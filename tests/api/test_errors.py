@@ -104,7 +104,9 @@ def test_roles_are_required(bus):
     assert_problem(bus.http.post("/tasks"), "invalid", "roles")
 
 
-def test_every_route_refuses_unknown_fields_by_name(bus):
+def test_every_route_refuses_unknown_fields_by_name(service, bus):
+    # Some routes are only for the first workspace's admin.
+    bus.http.headers["Authorization"] = f"Bearer {service.key}"
     for path, operations in httpx.get(f"{bus.url}/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             if not operation["security"]:
