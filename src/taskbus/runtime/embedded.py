@@ -46,6 +46,9 @@ _SETTINGS = {
     "repl-backlog-ttl": "1",
     # Keeps a TaskHash with a small package in the compact encoding.
     "hash-max-listpack-value": "2048",
+    # That encoding is searched entry by entry, and each step reads and writes those with one for each worker.
+    "hash-max-listpack-entries": "16",
+    "zset-max-listpack-entries": "16",
 }
 
 # The shell becomes the server, beside a child that stops it when our end of its standard input closes.
