@@ -107,10 +107,12 @@ def test_a_worker_token_gets_the_same_answers_for_a_check_as_for_work(bus, field
         ]
         end = ("POST", f"{assignment}/{ending}", {"result": {}} if ending == "complete" else None)
         calls = [("POST", "/workers/a/next", None), *looks, *tries, end, end, *looks]
-        # Released work can be taken again, and so can a sibling of failed work. A check cannot.
-        calls += tries if ending == "complete" else []
+        # A sibling of failed work can be taken, and a check has none.
+        calls += [] if ending == "fail" else tries
         replies = [worker.http.request(method, path, json=body) for method, path, body in calls]
         assert not any("gold" in reply.text or "check" in reply.text for reply in replies)
+        if ending == "release":
+            worker.complete(replies[-1].json(), {})
         told = [(reply.status_code, [*reply.headers], reply.json()) for reply in replies]
         return held["taskId"], blurred([held, *map(list, told)], held["taskId"])
 
@@ -169,10 +171,38 @@ def test_however_a_check_ends_it_leaves_nothing_behind(books, ending):
     assert left <= {"meta", "access-keys", "queues", "journal", "operations"}
 
 
-def test_a_check_that_was_given_back_is_not_given_again_or_graded(bus):
+@pytest.mark.parametrize("way", ["release", "expiry"])
+def test_giving_everything_back_once_neither_finds_a_check_nor_avoids_it(books, way):
+    bus = books.bus
+    stock(bus, every=3, checks=5, tasks=4)
+    done, held = "", take(bus, "a")
+    while held:
+        bus.act(held, "release") if way == "release" else books.expire(copy_held_by(bus, "a"))
+        again = bus.next("a")
+        assert again["segmentId"] == held["segmentId"]
+        done += again["taskId"][0]
+        held = bus.complete(again, GOLD, next=True)["next"]
+    assert (done, measure(bus, "a")[1]) == ("ttktt", 1)
+
+
+def test_several_released_checks_all_come_back_unless_deleted_or_claimed(bus):
+    stock(bus, checks=4)
+    bus.worker("a", capacity=5)
+    deleted, claimed, *others = held = [bus.next("a") for _ in range(4)]
+    bus.patch("/queues/default", {"checkEvery": 100})
+    for each in held:
+        bus.act(each, "release")
+    bus.delete(f"/checks/{deleted['taskId']}")
+    bus.claim("a", claimed["segmentId"])
+    assert {bus.next("a")["taskId"] for _ in others} == {each["taskId"] for each in others}
+    assert bus.next("a")["taskId"] == "t0"
+    assert not bus.redis.exists(bus.redis_key("owedChecks", "a"))
+
+
+def test_a_check_that_was_skipped_is_not_given_again_or_graded(bus):
     stock(bus)
     held = take(bus, "a")
-    bus.act(held, "release")
+    bus.act(held, "release", {"ban": True})
     assert bus.complete(held, GOLD, status=409)["code"] == "assignment_ended"
     assert (bus.next("a")["taskId"], measure(bus, "a")) == ("t0", (None, 0))
 

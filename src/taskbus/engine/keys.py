@@ -23,6 +23,7 @@ KEYS = {
     "schemas": "schemas",  # hash: queue -> its resultSchema
     "checks": "checks",  # hash: check -> its record, with its user JSON
     "seenChecks": "seen-checks:",  # set by worker: the checks that they have been given
+    "owedChecks": "owed-checks:",  # hash by worker: a check that they gave back -> its disguise
     "pushes": "pushes:",  # hash by worker: queue -> pushes since their last check
     "workers": "workers",  # hash: worker -> worker record
     "tasks": "tasks",  # hash: task -> task record

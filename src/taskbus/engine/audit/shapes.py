@@ -24,6 +24,7 @@ SHAPES = {
     "schemas": Shape("hash"),
     "checks": Shape("hash", is_derived=False),
     "seenChecks": Shape("set", is_derived=False, is_personal=True),
+    "owedChecks": Shape("hash", is_derived=False, is_personal=True),
     "pushes": Shape("hash", is_derived=False, is_personal=True),
     "workers": Shape("hash", is_derived=False),
     "tasks": Shape("hash", is_derived=False),

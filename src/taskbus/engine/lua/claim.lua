@@ -28,5 +28,5 @@ return function(request)
   if holds.isFull(worker) then
     step.refuse('at_capacity', "Worker '" .. worker.workerId .. "' is at their `capacity` of " .. worker.capacity)
   end
-  return assignments.give(member, worker, 'pull')
+  return assignments.give(checks.claimed(worker, member), worker, 'pull')
 end

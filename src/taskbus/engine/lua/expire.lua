@@ -1,6 +1,7 @@
 -- One slice of the leases and preassignments that have run out. Answers whether more are due.
 -- Events: segment.expired, segment.failed, segment.unassigned.
 -- Flags: allow-oom
+local checkTurns = require('lib.check_turns')
 local lists = require('lib.lists')
 local queues = require('lib.queues')
 local step = require('lib.step')
@@ -13,6 +14,7 @@ local LAPSED_HOLDS = 100
 
 local function expire(member)
   local workerId, hold = member.workerId, member.hold
+  checkTurns.undoPush(member)
   member.attempts = (member.attempts or 0) + 1
   transition.enqueue(member, 'segment.expired', { attempts = member.attempts })
   if member.status == 'cancelled' then return end

@@ -3,9 +3,11 @@
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
 local bans = require('lib.bans')
+local checkTurns = require('lib.check_turns')
 
 return function(request)
   local member = assignments.getHeld(request.ticket)
+  if not request.ban then checkTurns.undoPush(member) end
   bans.putBack(member, 'segment.released', request)
   return cmsgpack.pack(member.family.task.check and 'queued' or member.status)
 end

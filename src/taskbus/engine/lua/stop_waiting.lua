@@ -3,6 +3,7 @@
 -- Request: workerId, hold, abandon, claimKey. Events: segment.released, segment.preassigned.
 -- Flags: allow-oom
 local assignments = require('lib.assignments')
+local checkTurns = require('lib.check_turns')
 local holds = require('lib.holds')
 local repeats = require('lib.repeats')
 local step = require('lib.step')
@@ -12,6 +13,7 @@ local waiters = require('lib.waiters')
 
 local function undo(member, claimKey)
   local reservedFor, fallbackAt = member.preassignTo, member.fallbackAt
+  checkTurns.undoPush(member)
   transition.enqueue(member, 'segment.released', { reason = 'disconnected' })
   if reservedFor then transition.reserve(member, reservedFor, fallbackAt and (fallbackAt - step.now) / 1000) end
   if claimKey then repeats.forget({ key = claimKey }) end

@@ -1,5 +1,6 @@
 -- Slips known-answer checks into pushes. Each is a one-off task for one worker, who is shown other ids.
 local checkPool = require('lib.check_pool')
+local checkTurns = require('lib.check_turns')
 local creation = require('lib.creation')
 local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
@@ -16,29 +17,21 @@ local function copyId(hold)
   return 'check~_' .. hold
 end
 
-local function standIn(check, segmentId)
-  local member = { id = segmentId, status = 'completed', roleKey = check.roleKey }
+local function standIn(check, segmentId, owedAs)
+  local member = { id = segmentId, status = owedAs and 'queued' or 'completed', roleKey = check.roleKey, owedAs = owedAs }
   member.family = { members = { member }, branchKey = check.branchKey, task = check }
   return member
 end
 
-local function unseen(worker, queue)
-  local ids = redis.call('SDIFF', step.keys.pool .. queue.key, step.keys.seenChecks .. worker.workerId)
-  for turn = 1, #ids do
-    -- Starting anywhere keeps colleagues from meeting the checks in one order.
-    local check = checkPool.find(ids[(turn + step.micros) % #ids + 1])
-    local lane = lanes.parse(lanes.nameOf(standIn(check)))
-    if reach.hasCheck(check.queue, check.branchKey) and not eligibility.routing(worker, lane, 'push') then return check end
-  end
-end
-
-local function copy(check, real)
+local function disguiseLike(real, check)
   local realTask = real.family.task
   local suffix = string.sub(real.id, 1, #realTask.id + 1) == realTask.id .. '~' and string.sub(real.id, #realTask.id + 1) or ''
-  local task = {
-    id = copyId(step.hold()), digest = '', priority = realTask.priority,
-    check = { taskId = check.id, segmentId = check.id .. suffix, uid = realTask.uid },
-  }
+  return { taskId = check.id, segmentId = check.id .. suffix, uid = realTask.uid }
+end
+
+local function copy(worker, check, disguise, priority)
+  checkTurns.noteGiven(worker.workerId, check)
+  local task = { id = copyId(step.hold()), digest = '', priority = priority, check = disguise }
   local family = {
     id = task.id, task = task, members = {}, branchKey = check.branchKey, branch = check.branch, hasExpected = true,
     payloads = checkPool.payloads(check),
@@ -55,13 +48,18 @@ end
 function checks.slip(worker, real)
   local queue = queues.find(real.family.task.queue)
   if not queue.checkEvery then return nil end
-  local pushesKey = step.keys.pushes .. worker.workerId
-  if redis.call('HINCRBY', pushesKey, queue.key, 1) < queue.checkEvery then return nil end
-  redis.call('HDEL', pushesKey, queue.key)
-  local check = not store.task(copyId(step.hold())) and unseen(worker, queue)
-  if not check then return nil end
-  redis.call('SADD', step.keys.seenChecks .. worker.workerId, check.id)
-  return copy(check, real)
+  local check = checkTurns.countPush(worker.workerId, queue, function(each)
+    return reach.hasCheck(each.queue, each.branchKey)
+      and not eligibility.routing(worker, lanes.parse(lanes.nameOf(standIn(each))), 'push')
+  end)
+  if not check or store.task(copyId(step.hold())) then return nil end
+  local disguise = checkTurns.owedAs(worker.workerId, check.id) or disguiseLike(real, check)
+  return copy(worker, check, disguise, real.family.task.priority)
+end
+
+-- What a claim of `member` takes: itself, or a new copy of the check that it stands in for.
+function checks.claimed(worker, member)
+  return member.owedAs and copy(worker, member.family.task, member.owedAs, 0) or member
 end
 
 function checks.ofTicket(ticket)
@@ -70,11 +68,12 @@ function checks.ofTicket(ticket)
   return disguise and disguise.uid == ticket.uid and disguise.segmentId == ticket.segmentId and member or nil
 end
 
--- A check that the worker has had, as a segment that is over. `not_found` would give it away afterwards.
+-- A check that the worker has had, as a segment that is over or back in line. `not_found` would give it away.
 local function bygone(worker, segmentId)
   local checkId = string.match(segmentId, '^[^~]*')
-  local check = redis.call('SISMEMBER', step.keys.seenChecks .. worker.workerId, checkId) == 1 and checkPool.find(checkId)
-  return check and reach.hasCheck(check.queue, check.branchKey) and standIn(check, segmentId)
+  local check = checkTurns.wasGiven(worker.workerId, checkId) and checkPool.find(checkId)
+  return check and reach.hasCheck(check.queue, check.branchKey)
+    and standIn(check, segmentId, checkTurns.owedAs(worker.workerId, checkId) or nil)
 end
 
 -- The segment that a worker means by an id: a check that they hold under it, the real one, or a past check.

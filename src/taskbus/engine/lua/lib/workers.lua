@@ -59,7 +59,7 @@ end
 function workers.remove(workerId)
   redis.call('HDEL', step.keys.workers, workerId)
   redis.call('ZREM', step.keys.workerIds, workerId)
-  redis.call('UNLINK', step.keys.seenChecks .. workerId, step.keys.pushes .. workerId)
+  redis.call('UNLINK', step.keys.seenChecks .. workerId, step.keys.owedChecks .. workerId, step.keys.pushes .. workerId)
   loaded[workerId] = false
 end
 
