@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
 from tests.imports.tools import import_command, run_import, workbook
 from tests.sinks.conftest import running_site
 from tests.sinks.receiver import Receiver
@@ -58,6 +60,21 @@ def test_workers_are_created_or_updated(bus, folder):
     assert "2 rows: 1 created, 1 updated, 0 bad." in run_import(bus, "workers", path).stdout
     found = [(each["workerId"], each["name"], each["score"]) for each in bus.every("/workers")]
     assert found == [("1001", None, None), ("ana", "Ana", 8.125)]
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "code", "message"),
+    [
+        ("--queue", "nowhere", 3, "There is no queue 'nowhere'"),
+        ("--batch", "03/2027", 1, "`batch` must be 1 to 128 characters"),
+        ("--batch", "", 1, "--batch must not be empty"),
+        ("--clones", 99, 1, "`clones` must be at most 50"),
+    ],
+)
+def test_a_wrong_option_is_one_line_and_imports_nothing(bus, folder, option, value, code, message):
+    (line,) = run_import(bus, "tasks", numbered(folder, 3), option, value, code=code).stderr.splitlines()
+    assert message in line
+    assert bus.every("/tasks") == []
 
 
 def test_a_missing_file_is_one_line(bus, folder):
@@ -131,3 +148,20 @@ def test_the_command_line_starts_without_the_readers():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "taskbus.cli.importing" in loaded
     assert not {"openpyxl", "chardet", "dateutil", "taskbus.files.reading"} & set(loaded)
+
+
+def test_a_cell_cannot_act_on_the_terminal(bus, folder):
+    path = folder / "tasks.csv"
+    path.write_text("roles,a\x9b31m\nk,\u202eb\n", "utf-8")
+    assert "a\\u009b31m" in run_import(bus, "tasks", path, "--dry-run").stdout
+    printed = run_import(bus, "tasks", path, "--dry-run", "--json").stdout
+    assert printed.isascii()
+    assert json.loads(printed)["preview"][0]["entry"]["workPackage"] == {"a\x9b31m": "\u202eb"}
+
+
+def test_accents_are_printed_in_any_locale(bus, folder):
+    path = folder / "tasks.csv"
+    path.write_text("roles,Año\nk,1\n", "utf-8")
+    command = import_command(bus, "tasks", path)
+    command["env"]["PYTHONIOENCODING"] = "ascii"
+    assert "workPackage.Año" in subprocess.run(**command, encoding="utf-8").stdout

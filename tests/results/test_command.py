@@ -44,6 +44,14 @@ def test_a_refusal_leaves_no_file(folder, server, arguments, named):
     assert list(folder.iterdir()) == []
 
 
+@pytest.mark.parametrize("option", ["--batch", "--queue"])
+def test_a_mistyped_name_keeps_the_earlier_file(folder, server, option):
+    (folder / "out.csv").write_text("earlier")
+    run = taskbus(folder, "export", "out.csv", option, "mrach", **server)
+    assert run.returncode == 3 and "'mrach'" in run.stderr
+    assert (folder / "out.csv").read_text() == "earlier"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the child through /proc")
 def test_an_export_that_breaks_off_keeps_the_earlier_file(folder):
     with running_service(folder / "data") as service:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from cyclopts import Parameter, Token
 
+from taskbus.model.errors import SetupError
+
 
 def _json_value(_: type, tokens: Sequence[Token]) -> msgspec.Raw:
     text = tokens[0].value
@@ -23,6 +25,13 @@ def _names(_: type, tokens: Sequence[Token]) -> list[str]:
 
 JsonValue = Annotated[Any, Parameter(converter=_json_value, n_tokens=1, metavar="JSON")]
 Names = Annotated[list[str] | None, Parameter(converter=_names, json_list=False)]
+
+
+def refuse_empty(**options: str | None) -> None:
+    """The API reads an empty option as none, and an unset shell variable would then pass unnoticed."""
+    for name, value in options.items():
+        if value == "":
+            raise SetupError(f"--{name} must not be empty.")
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -30,7 +30,8 @@ _COMMANDS = {
         "demo": ("demo:demo", "Try it, with generated invoices and simulated workers."),
         "serve": (
             "serve:serve",
-            "Run the service.\n\nEach option is also a TASKBUS_* variable and a line of taskbus.toml.",
+            "Run the service.\n\n"
+            "Each option is also a TASKBUS_* variable and, except --config, a line of taskbus.toml.",
         ),
     },
     "Work": {

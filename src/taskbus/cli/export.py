@@ -29,17 +29,11 @@ def _written_whole(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _download(remote: Remote, query: dict[str, Any], out: IO[bytes]) -> tuple[int, int]:
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from taskbus.cli.output import progress_bar
     from taskbus.model.errors import SetupError
     from taskbus.model.results import ROWS_HEADER, UNFINISHED_HEADER
 
-    console = Console(stderr=True)
-    with (
-        remote.client(_SILENCE_SECONDS) as client,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
-    ):
+    with remote.client(_SILENCE_SECONDS) as client, progress_bar() as progress:
         bar = progress.add_task("Reading", total=None)
         with client.download("/export", **query) as download:
             if ROWS_HEADER not in download.headers:
@@ -51,6 +45,12 @@ def _download(remote: Remote, query: dict[str, Any], out: IO[bytes]) -> tuple[in
             for chunk in download.chunks:
                 out.write(chunk)
                 progress.advance(bar, chunk.count(b"\n"))
+        if not rows:
+            # These raise for a mistyped name, which must not replace an earlier file with an empty one.
+            if query["batch_id"]:
+                client.get_batch(query["batch_id"])
+            if query["queue"]:
+                client.get_queue(query["queue"])
     return rows, unfinished
 
 
@@ -90,13 +90,13 @@ def export(
     field
         The result's field that --aggregate estimates; else the whole result.
     """
+    from taskbus.cli.arguments import refuse_empty
+    from taskbus.cli.output import say
     from taskbus.model.errors import SetupError
 
     if not (kind := _FORMATS.get(file.suffix.lower())):
         raise SetupError(f"The name {file} must end in .csv, .xlsx or .jsonl.")
-    # The API reads an empty filter as none, and an unset shell variable would then export everything.
-    if "" in (batch, queue):
-        raise SetupError("--batch and --queue must not be empty.")
+    refuse_empty(batch=batch, queue=queue)
     query = {
         "format": kind,
         "rows": rows,
@@ -111,4 +111,4 @@ def export(
             count, unfinished = _download(remote, query, out)
     except OSError as error:
         raise SetupError(f"Cannot write {file}: {error.strerror}") from None
-    print(f"Wrote {count:,} row{'s' * (count != 1)} to {file}; {unfinished:,} unfinished.")
+    say(f"Wrote {count:,} row{'s' * (count != 1)} to {file}; {unfinished:,} unfinished.")

@@ -1,96 +1,22 @@
-"""Reads a file while the batch before is being sent, and tells the person what happens."""
+"""Runs an import, and tells the person what happens."""
 
 import shutil
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from threading import Event
-from typing import IO, Any
+from typing import IO
 
-import msgspec
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
-
+from taskbus.cli import output
+from taskbus.cli.import_sender import Sender, overlapped
 from taskbus.cli.remote import Remote
-from taskbus.client.base import backoff
-from taskbus.client.errors import Unavailable
-from taskbus.client.synchronous import Client
-from taskbus.files.reading.entries import Entry, Reading
-from taskbus.files.reading.tally import Outcome, Tally, batches, contents
+from taskbus.client.errors import Forbidden, Unavailable
+from taskbus.files.reading.entries import Reading
+from taskbus.files.reading.tally import Tally, batches
 from taskbus.model.errors import SetupError, TaskbusError
 from taskbus.model.imports import BadRow, ImportOptions, ImportReport, TaskImportOptions
-from taskbus.model.tasks import TaskOutcomes
 
-# A busy server says 503 until its ledger catches up; one that says nothing is probably not there.
-_BUSY_SECONDS = 600
-_SILENT_ATTEMPTS = 3
 _RERUN = "Run the same command again to go on: nothing is created twice."
-
-
-class _Sender:
-    def __init__(self, client: Client, options: ImportOptions) -> None:
-        self._client, self._dry_run = client, options.dry_run
-        self._kind = "tasks" if isinstance(options, TaskImportOptions) else "workers"
-        self.has_resent = False
-        self.abandoned = Event()
-
-    def _post(self, path: str, body: Any, reply: Any, **query: Any) -> Any:
-        deadline, attempt = time.monotonic() + _BUSY_SECONDS, 0
-        while True:
-            attempt += 1
-            try:
-                # Every entry has an id, so a repeat is safe without a key.
-                return self._client.request(
-                    "POST", path, body, query=query, reply=reply, idempotency_key=False
-                )
-            except Unavailable as error:
-                is_hopeless = time.monotonic() > deadline if error.status else attempt >= _SILENT_ATTEMPTS
-                if is_hopeless or self.abandoned.wait(backoff(attempt).seconds):
-                    raise
-                self.has_resent = True
-
-    def __call__(self, entries: list[bytes]) -> list[Outcome]:
-        if not entries:
-            return []
-        if self._kind == "tasks" and not self._dry_run:
-            answer = self._post("/bulk/tasks", {"tasks": list(map(msgspec.Raw, entries))}, TaskOutcomes)
-            return [Outcome.of_bulk(result.http_status, result.error) for result in answer.results]
-        # Only the import route checks without writing, and changes workers without replacing them.
-        lines = b"\n".join(b" ".join(entry.splitlines()) for entry in entries)
-        report = self._post(
-            f"/imports/{self._kind}",
-            msgspec.Raw(lines),
-            ImportReport,
-            dry_run=self._dry_run,
-            encoding="utf-8",
-        )
-        faults = {bad.row: Outcome(fault=bad.detail) for bad in report.bad_rows}
-        # It tells how many were new rather than which, and only the count is shown.
-        good = iter([Outcome(True)] * report.counts.created + [Outcome(False)] * report.counts.existing)
-        return [faults.get(row) or next(good, Outcome()) for row in range(1, len(entries) + 1)]
-
-
-def _overlapped(
-    batched: Iterable[list[Entry]], send: _Sender
-) -> Iterator[tuple[list[Entry], "Future[list[Outcome]]"]]:
-    """Only one batch is under way at a time, so rows arrive in their order, even across a retry."""
-    with ThreadPoolExecutor(1) as thread:
-        sent = None
-        try:
-            for batch in batched:
-                if sent:
-                    sent[1].result()
-                before, sent = sent, (batch, thread.submit(send, contents(batch)))
-                if before:
-                    yield before
-            if sent:
-                yield sent
-        finally:
-            send.abandoned.set()
 
 
 @contextmanager
@@ -104,10 +30,6 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}") from None
         yield file
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)[1:-1]
 
 
 def _describe(reading: Reading, first_column: int, say: Callable[[str], None]) -> int:
@@ -142,41 +64,35 @@ def _summary(report: ImportReport, is_tasks: bool, has_resent: bool) -> Iterator
 def run_import(path: Path, options: ImportOptions, remote: Remote, *, as_json: bool) -> ImportReport:
     def say(line: str) -> None:
         if not as_json:
-            print(_printable(line))
+            output.say(line)
 
-    errors = Console(stderr=True)
-    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    # Rich would send standard output to the bar's stream, even where it is a file.
-    progress = Progress(
-        *columns,
-        console=errors,
-        transient=True,
-        disable=not errors.is_terminal,
-        redirect_stdout=sys.stdout.isatty(),
-    )
-    with remote.client(retries=0) as client, _opened(path) as file, progress:
+    with remote.client(retries=0) as client, _opened(path) as file, output.progress_bar() as progress:
+        if isinstance(options, TaskImportOptions) and options.queue:
+            # One line for a mistyped queue. Where the key or a busy server cannot tell, each row does.
+            with suppress(Forbidden, Unavailable):
+                client.get_queue(options.queue)
         bar = progress.add_task("Reading", total=None)
         reading = Reading(file, options)
-        table, tally, send = reading.table, Tally(reading, dry_run=options.dry_run), _Sender(client, options)
+        table, tally, send = reading.table, Tally(reading, dry_run=options.dry_run), Sender(client, options)
         for note in table.notes:
             say(note)
         say("Columns:")
         described = _describe(reading, 0, say)
         try:
-            for batch, outcomes in _overlapped(batches(reading), send):
+            for batch, outcomes in overlapped(batches(reading), send):
                 described = _describe(reading, described, say)
                 for bad in tally.add(batch, outcomes.result()):
                     if not as_json:
-                        print(_printable(_bad_row(bad)), file=sys.stderr)
+                        output.note(_bad_row(bad))
                 done, total = reading.progress(batch[-1])
                 progress.update(bar, description=f"{tally.counts.rows:,} rows", completed=done, total=total)
         except (TaskbusError, KeyboardInterrupt):
             if tally.counts.rows and not options.dry_run:
-                print(f"Stopped after at least {tally.counts.rows:,} rows. {_RERUN}", file=sys.stderr)
+                output.note(f"Stopped after at least {tally.counts.rows:,} rows. {_RERUN}")
             raise
     report = tally.report()
     for line in _summary(report, isinstance(options, TaskImportOptions), send.has_resent):
         say(line)
     if as_json:
-        print(msgspec.json.encode(report).decode())
+        print(output.json_text(report))
     return report

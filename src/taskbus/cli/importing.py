@@ -57,7 +57,7 @@ def _import(file: Path, remote: Remote, shared: Shared, task_options: dict[str, 
             given | (task_options or {}), TaskImportOptions if task_options else ImportOptions
         )
     except msgspec.ValidationError as error:
-        raise SetupError(f"An option is not valid: {error}") from None
+        raise SetupError(str(error)) from None
     if run_import(file, options, remote, as_json=shared.json).counts.bad:
         sys.exit(exits.ANSWER_IS_NO)
 
@@ -94,6 +94,9 @@ def tasks(
     id_prefix
         Starts the ids made for rows without one. Another prefix makes new tasks of the same rows.
     """
+    from taskbus.cli.arguments import refuse_empty
+
+    refuse_empty(queue=queue, batch=batch)
     defaults = {"queue": queue, "batch": batch, "clones": clones, "idPrefix": id_prefix}
     _import(file, remote, shared, defaults | {"timezone": timezone, "dateOrder": date_order})
 

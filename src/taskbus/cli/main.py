@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 
@@ -7,6 +8,9 @@ def main() -> None:
     from taskbus.cli import exits
     from taskbus.cli.commands import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # JSON is UTF-8 whatever the locale, and no name with an accent may stop a command halfway.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
             app()
@@ -17,10 +21,10 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(exits.PIPE_CLOSED)
     except Exception as error:
-        from taskbus.cli.output import inert
+        from taskbus.cli.output import in_plain_words, inert
         from taskbus.model.errors import SetupError, TaskbusError
 
         if not isinstance(error, SetupError | TaskbusError):
             raise
-        print("taskbus:", "\n".join(map(inert, str(error).split("\n"))), file=sys.stderr)
+        print("taskbus:", "\n".join(map(inert, in_plain_words(str(error)).split("\n"))), file=sys.stderr)
         sys.exit(exits.BY_ERROR_CODE.get(getattr(error, "code", ""), exits.REFUSED))

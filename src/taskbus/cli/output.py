@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from cyclopts import Parameter, validators
 
 from taskbus.client.wire import encode
 from taskbus.model.base import plain_number
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 # By heading: an attribute's path, such as `counts.queued`, or a function of the row.
 Columns = Mapping[str, str | Callable[[Any], Any]]
@@ -21,12 +24,20 @@ Limit = Annotated[int, Parameter(help="The most to show; 0 shows all.", validato
 
 # Controls, line separators, and the marks that reorder the text after them.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_BOUND = re.compile(r"^Expected `\w+` ([<>])= (\S+) - at `\$\.(\w+)`$")
 _UNLIMITED_WIDTH = 100_000
 
 
 def inert(text: str) -> str:
     """The escapes are JSON's, so JSON text keeps its meaning."""
     return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def in_plain_words(message: str) -> str:
+    """The decoder names a bound in its own terms, which suit a JSON body better than an option."""
+    return _BOUND.sub(
+        lambda it: f"`{it[3]}` must be at {'most' if it[1] == '<' else 'least'} {it[2]}", message
+    )
 
 
 def say(text: str) -> None:
@@ -38,8 +49,20 @@ def note(text: str) -> None:
     print(inert(text), file=sys.stderr)
 
 
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    errors = Console(stderr=True)
+    # Rich would send standard output to the bar's stream, even where it is a file.
+    return Progress(
+        console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=sys.stdout.isatty()
+    )
+
+
 def json_text(value: Any) -> str:
-    return inert(encode(value).decode())
+    # JSON kept as it was written may have line breaks between its values, where no escape is valid.
+    return inert(msgspec.json.format(encode(value), indent=-1).decode())
 
 
 def cell(value: Any) -> str:

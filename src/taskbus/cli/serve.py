@@ -16,7 +16,7 @@ def serve(
     processes: int | None = None,
     log_level: str | None = None,
 ) -> None:
-    """Run the service. Each option is also a `TASKBUS_*` variable and a line of `taskbus.toml`.
+    """Run the service.
 
     Parameters
     ----------

@@ -38,6 +38,8 @@ def _defaults(options: ImportOptions) -> dict[str, Any]:
     given = {"roles": options.roles and values.names(options.roles)}
     if isinstance(options, TaskImportOptions):
         checked_id(f"{options.id_prefix}{'0' * 28}", "idPrefix")
+        if options.batch:
+            checked_id(options.batch, "batch")
         clones = options.clones and {"count": options.clones}
         given |= {"queue": options.queue, "batchId": options.batch, "clones": clones}
     return {field: value for field, value in given.items() if value}
