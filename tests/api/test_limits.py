@@ -143,6 +143,20 @@ def test_the_json_of_one_task(bus):
     assert len(bus.task("full", segments=full)["segments"]) == 16
 
 
+def test_a_long_ban_list_is_not_repeated_for_each_clone(bus):
+    bans = [name.ljust(128, "x") for name in names(1000)]
+    bus.task("small", workerBanList=bans, clones={"count": 1})
+    assert [each["workerBanList"] for each in bus.get("/tasks/small")["segments"]] == [bans, bans]
+
+    bus.task("large", workerBanList=bans, clones={"count": 50}, segments=[{}] * 10)
+    reply = bus.http.get("/tasks/large")
+    assert len(reply.content) < 4 * MIB
+    assert reply.json()["payloadsOmitted"]
+    for each in reply.json()["segments"]:
+        assert each.get("workerBanList") == (None if each["cloneOf"] else bans)
+    assert bus.segment("large~1~c50")["workerBanList"] == bans
+
+
 def test_open_routings(bus):
     for start in range(0, 10_000, 1000):
         bus.task(start, segments=[{"scoreAbove": start + number} for number in range(1000)])

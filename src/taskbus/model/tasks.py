@@ -11,7 +11,7 @@ from taskbus.model.statuses import Decision, SegmentStatus, TaskStatus
 from taskbus.model.times import Time
 
 
-class Segment(Reply):
+class Segment(Reply, kw_only=True):
     segment_id: str
     task_id: str
     clone_of: str | None
@@ -20,7 +20,12 @@ class Segment(Reply):
     roles: list[str]
     branch: str | None
     score_above: float | None
-    worker_ban_list: list[str]
+    worker_ban_list: (
+        Annotated[
+            list[str], Meta(description="The family's. A task too large to repeat it leaves it off clones.")
+        ]
+        | UnsetType
+    ) = UNSET
     worker_id: Annotated[str | None, Meta(description="Who has it reserved, holds it, or completed it.")]
     attempts: Annotated[int, Meta(description="How many of its leases have run out.")]
     reason: Annotated[str | None, Meta(description="Why it failed.")]

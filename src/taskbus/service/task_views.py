@@ -1,10 +1,13 @@
 """Tasks and segments as users see them, whether their contents are still in Redis or not."""
 
+import msgspec
+
 from taskbus.engine.calls import Verb
 from taskbus.engine.edits import Edit
 from taskbus.engine.records import family_id
 from taskbus.engine.replies import RetiredTask, TaskView
 from taskbus.ledger.task_contents import read_contents, read_task
+from taskbus.model import limits
 from taskbus.model.errors import TaskbusError
 from taskbus.model.tasks import Segment, Task
 from taskbus.service.context import Call
@@ -37,20 +40,35 @@ async def _read_retired(call: Call, uid: RetiredTask, only_family: str | None = 
     return await read_ledger(call, read_task, uid, only_family)
 
 
-async def shown_task(call: Call, view: TaskView | RetiredTask, *, was_written: bool = True) -> Task:
+async def _read_whole(
+    call: Call, view: TaskView | RetiredTask, was_written: bool, only_family: str | None = None
+) -> Task:
     if isinstance(view, RetiredTask):
-        return await _read_retired(call, view)
+        return await _read_retired(call, view, only_family)
     await _fetch_or_omit(call, view, was_written=was_written)
     return view.shown()
+
+
+def _omit_repeated_bans(task: Task) -> None:
+    clones = [segment for segment in task.segments if segment.clone_of]
+    ban_lists = {each.clone_of: each.worker_ban_list for each in clones}
+    size_of = {family: len(msgspec.json.encode(bans)) for family, bans in ban_lists.items()}
+    if sum(size_of[each.clone_of] for each in clones) > limits.TASK_READ_BYTES:
+        task.payloads_omitted = True
+        for each in clones:
+            each.worker_ban_list = msgspec.UNSET
+
+
+async def shown_task(call: Call, view: TaskView | RetiredTask, *, was_written: bool = True) -> Task:
+    task = await _read_whole(call, view, was_written)
+    _omit_repeated_bans(task)
+    return task
 
 
 async def shown_segment(
     call: Call, view: TaskView | RetiredTask, segment_id: str, *, was_written: bool = True
 ) -> Segment:
-    if isinstance(view, RetiredTask):
-        task = await _read_retired(call, view, family_id(segment_id))
-    else:
-        task = await shown_task(call, view, was_written=was_written)
+    task = await _read_whole(call, view, was_written, family_id(segment_id))
     for segment in task.segments:
         if segment.segment_id == segment_id:
             return segment
