@@ -4,6 +4,7 @@ import signal
 import httpx
 import psycopg
 
+from devtools import redis_servers
 from devtools.service import running_service
 from tests.operations.test_stopping import server_id
 from tests.support.bus import eventually
@@ -40,3 +41,17 @@ def test_readiness_names_the_store_that_is_down_or_hangs(folder, postgres, postg
         finally:
             os.kill(frozen, signal.SIGCONT)
         eventually(lambda: fault() == "")
+
+
+def test_readiness_needs_the_replica_that_writes_need(folder):
+    with (
+        redis_servers.replicated(folder / "redis") as deployment,
+        running_service(folder / "service", redis_url=deployment.url) as service,
+        httpx.Client(base_url=service.url) as probe,
+    ):
+        eventually(lambda: probe.get("/readyz").is_success)
+        deployment.servers[1].kill()
+        eventually(lambda: "replicas" in probe.get("/readyz").text)
+        assert probe.get("/readyz/redis").is_success
+        deployment.add_server(replica_of=deployment.primary())
+        eventually(lambda: probe.get("/readyz").is_success, 40)

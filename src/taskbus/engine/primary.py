@@ -67,6 +67,14 @@ class Primary:
             self.end(error)
             raise unavailable(f"it could not confirm a write: {error}") from None
 
+    @property
+    def lacks_replicas(self) -> bool:
+        """Known from the first write that goes unconfirmed, or from the server's own list before that."""
+        confirmations = self.confirmations
+        return confirmations is not None and (
+            confirmations.is_short or len(self.replicas) < confirmations.needed
+        )
+
     async def close(self) -> None:
         await self._connection.close()
         if self.confirmations:

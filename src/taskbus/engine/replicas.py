@@ -18,7 +18,7 @@ class Confirmations:
     """One WAIT at a time, shared by all the calls that came during the one before."""
 
     def __init__(self, connection: SharedConnection, mark: str, needed: int) -> None:
-        self.connection, self.mark, self._needed = connection, mark, needed
+        self.connection, self.mark, self.needed = connection, mark, needed
         self._gathered: list[asyncio.Future[None]] = []
         self._asking: asyncio.Task[None] | None = None
         self.is_short = False
@@ -26,7 +26,7 @@ class Confirmations:
     def shortfall(self) -> TaskbusError:
         return TaskbusError(
             "unavailable",
-            f"Too few of Redis's replicas confirm writes (replica_acks is {self._needed}); try again",
+            f"Too few of Redis's replicas confirm writes (replica_acks is {self.needed}); try again",
         )
 
     def confirm(self) -> asyncio.Future[None]:
@@ -53,10 +53,10 @@ class Confirmations:
         while True:
             # Unlike SET, this write is allowed when Redis is full.
             touched = send(("EXPIREAT", self.mark, _YEAR_9999))
-            was_written, count = await asyncio.gather(touched, send(("WAIT", self._needed, WAIT_MILLIS)))
+            was_written, count = await asyncio.gather(touched, send(("WAIT", self.needed, WAIT_MILLIS)))
             if was_written:
                 break
             await send(("SET", self.mark, 1))
-        self.is_short = count < self._needed
+        self.is_short = count < self.needed
         if self.is_short:
             raise self.shortfall()

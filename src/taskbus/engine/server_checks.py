@@ -26,6 +26,11 @@ async def ping(engine: Engine) -> None:
     await engine.command(("EXISTS", keys.WORKSPACES))
 
 
+async def lacks_replicas(engine: Engine) -> bool:
+    """Of the shard that `ping` asks."""
+    return (await engine.primary_of(keys.WORKSPACES)).lacks_replicas
+
+
 async def require_version(engine: Engine) -> None:
     """Valkey reports the Redis version that it is compatible with."""
     for primary in await engine.primaries():

@@ -3,7 +3,7 @@ from collections.abc import Awaitable, Callable
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from taskbus.engine.server_checks import ping
+from taskbus.engine.server_checks import lacks_replicas, ping
 from taskbus.ledger.snapshot import read_identity
 from taskbus.model.base import Reply
 from taskbus.model.errors import TaskbusError
@@ -42,6 +42,12 @@ def _redis_fault(backends: Backends) -> Awaitable[str | None]:
     return _fault("Redis", backends.engine, lambda: ping(backends.engine))
 
 
+async def _write_fault(backends: Backends) -> str | None:
+    if fault := await _redis_fault(backends):
+        return fault
+    return "Too few of Redis's replicas confirm writes" if await lacks_replicas(backends.engine) else None
+
+
 def _verdict(*faults: str | None) -> Health:
     if any(faults):
         raise TaskbusError("unavailable", ". ".join(filter(None, faults)))
@@ -58,4 +64,4 @@ async def check_redis(backends: Backends) -> Health:
 
 async def check_ready(backends: Backends) -> Health:
     ledger_fault = _fault("The ledger", backends.ledger, lambda: backends.ledger.run(read_identity))
-    return _verdict(*await asyncio.gather(_redis_fault(backends), ledger_fault))
+    return _verdict(*await asyncio.gather(_write_fault(backends), ledger_fault))
