@@ -2,13 +2,14 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 import msgspec
 import pytest
 
 from devtools import redis_servers
 from devtools.redis_programs import valkey_9
-from taskbus.engine import replicas
+from taskbus.engine import dump, replicas
 from taskbus.engine.calls import Repeat
 from taskbus.engine.engine import HOUSEKEEPING, Engine
 from taskbus.engine.journal import read_steps
@@ -72,12 +73,13 @@ def test_every_family_of_verbs(service, deployment):
     run_scenario(Site(service, deployment))
 
 
-def test_the_documented_rule_allows_each_command_in_the_library(deployment):
+def test_the_documented_rule_allows_each_command_of_the_library_and_of_a_restore(deployment):
     allowed = set()
     for grant in re.findall(r"\+([@\w]+)", DOCUMENTED_RULE):
         allowed |= set(deployment.primary().client.acl_cat(grant[1:]) if grant[0] == "@" else [grant])
     source = "".join(path.read_text() for path in LUA.rglob("*.lua"))
-    assert {name.lower() for name in re.findall(r"redis\.p?call\('(\w+)'", source)} - allowed == set()
+    used = {*re.findall(r"redis\.p?call\('(\w+)'", source), *map(bytes.decode, dump.WRITES)}
+    assert {name.lower() for name in used} - allowed == set()
 
 
 def test_housekeeping_names_real_verbs():
@@ -124,6 +126,34 @@ async def test_work_is_not_handed_to_a_waiter_before_the_replica_has_it(
             await request
     await backends.close()
     assert site.retried("POST", "/workers/ana/next").items() >= {"taskId": "t", "resumed": True}.items()
+
+
+@pytest.mark.parametrize("is_in_line", [False, True], ids=["joining", "leaving"])
+async def test_a_wait_that_failed_is_given_no_work(site, deployment, folder, impatient, is_in_line):
+    backends = Backends(Engine(deployment.url), Ledger(f"sqlite:///{folder}/unused"))
+    gone = asyncio.Event()
+    call = replace(Call.by_system(backends, site.workspace), disconnected=gone.wait)
+    mailbox = await backends.mailboxes.of(site.workspace)
+    primary = await backends.engine.primary_of(site.workspace)
+    request = wait_for_work(call, "ana", 60)
+    if is_in_line:
+        request = asyncio.create_task(request)
+        while not site.primary.client.hexists(site.redis_key("waiters"), "ana"):
+            await asyncio.sleep(0.01)
+        await primary.confirm()
+    with deployment.servers[1].frozen():
+        if is_in_line:
+            with pytest.raises(TaskbusError, match="replicas"):
+                await primary.confirm()
+            gone.set()
+        with pytest.raises(TaskbusError, match="replicas"):
+            await request
+    await asyncio.to_thread(
+        eventually, lambda: not site.primary.client.pubsub_shardnumsub(mailbox.channel)[0][1]
+    )
+    site.retried("POST", "/tasks", {"taskId": "t", "roles": ["keyer"]})
+    assert site.segment("t")["status"] == "queued"
+    await backends.close()
 
 
 def test_concurrent_calls_share_their_waits(site):

@@ -15,7 +15,7 @@ Words = list[bytes]
 # In place of the ledger's identity, so that no service starts on half a restore.
 UNFINISHED = "of-an-unfinished-restore"
 _COLLECTIONS = {b"hash": ("HSCAN", b"HSET"), b"set": ("SSCAN", b"SADD"), b"zset": ("ZSCAN", b"ZADD")}
-_WRITES = {b"SET", b"HSET", b"SADD", b"ZADD", b"XADD", b"XSETID", b"PEXPIREAT"}
+WRITES = {b"SET", b"HSET", b"SADD", b"ZADD", b"XADD", b"XSETID", b"PEXPIREAT"}
 _KEYS_AT_ONCE = 200
 _JOURNAL_PAGE = 20
 
@@ -76,7 +76,7 @@ async def dump_workspace(engine: Engine, workspace: str) -> AsyncIterator[list[W
 
 def is_restorable(command: Words, workspace: str) -> bool:
     prefix = keys.workspace_prefix(workspace).encode()
-    return len(command) > 2 and command[0] in _WRITES and command[1].startswith(prefix)
+    return len(command) > 2 and command[0] in WRITES and command[1].startswith(prefix)
 
 
 async def require_unused(engine: Engine, workspaces: Iterable[str]) -> None:

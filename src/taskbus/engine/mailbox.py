@@ -41,6 +41,17 @@ class Mailbox:
             raise TaskbusError("unavailable", "Redis is unavailable: its messages cannot be received")
 
     @contextmanager
+    def closed_on_outage(self) -> Iterator[None]:
+        """A request that Redis may still have in line cannot be taken out during an outage. Once nobody
+        listens it is passed over, and the mailbox's other requests rejoin through a new one."""
+        try:
+            yield
+        except TaskbusError as error:
+            if error.code == "unavailable" and not self.is_broken:
+                self._listening.cancel()
+            raise
+
+    @contextmanager
     def expecting(self, hold: str) -> Iterator[Letter]:
         letter = self._letters[hold] = asyncio.get_running_loop().create_future()
         try:

@@ -19,7 +19,7 @@ async def _wait_once(
     """An assignment, False for none, or True if the wait was cut short and may be taken up again."""
     backends, workspace = call.backends, call.principal.workspace
     mailbox, hold = await backends.mailboxes.of(workspace), secrets.token_urlsafe(_HOLD_BYTES)
-    with mailbox.expecting(hold) as letter:
+    with mailbox.closed_on_outage(), mailbox.expecting(hold) as letter:
         if given := await call.run(Wait(worker_id, hold, mailbox.channel, round(seconds * 1000))):
             outcome: HoldView | bool = given
         else:
@@ -31,7 +31,8 @@ async def _wait_once(
         return outcome
     # Not as the caller, whose credential may have been revoked meanwhile: the request must leave the line.
     stop = StopWaiting(worker_id, hold, gone.done(), call.repeat.key if call.repeat else None)
-    return await backends.engine.run(workspace, stop) or outcome is True
+    with mailbox.closed_on_outage():
+        return await backends.engine.run(workspace, stop) or outcome is True
 
 
 async def wait_for_work(call: Call, worker_id: str, seconds: float) -> HoldView | None:
