@@ -49,7 +49,7 @@ def test_the_first_accent_may_come_late(encoding):
 def test_a_large_file_is_never_in_memory_whole(tmp_path):
     good("roles,name\nkeyer,José\n".encode("cp1252"))
     path = tmp_path / "large.csv"
-    path.write_bytes(b"roles,name\n" + (b"keyer," + b"x" * 300 + b"\n") * 100_000 + b"keyer,Jos\xe9\n")
+    path.write_bytes(b"roles,taskId\n" + (b"keyer," + b"x" * 300 + b"\n") * 100_000 + b"keyer,Jos\xe9\n")
     tracemalloc.start()
     try:
         with path.open("rb") as file:
@@ -59,7 +59,7 @@ def test_a_large_file_is_never_in_memory_whole(tmp_path):
         tracemalloc.stop()
     assert peak < path.stat().st_size / 2
     assert notes == ["Read as Windows-1252. If accents come out wrong, give the encoding."]
-    assert Reading(io.BytesIO(b"roles\nkeyer\n"), TaskImportOptions()).table.notes == []
+    assert Reading(io.BytesIO(b"roles,taskId\nk,a\n"), TaskImportOptions()).table.notes == []
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,14 @@ def test_a_large_file_is_never_in_memory_whole(tmp_path):
         ("total\n1,5\n2,5\n", {"total": "1,5"}),
         ("name\nPérez, Ana\nLópez\nRuiz\n", {"name": "Pérez, Ana"}),
         ("kind,n\nsummary,1\npriority,2\n", {"kind": "summary", "n": "1"}),
+        ("Informe,,\nFecha:,2027-01-01,\n\nn,a,b\nx,y,z\n", {"n": "x", "a": "y", "b": "z"}),
+        ("Cliente:;Acme;Mes:;Marzo\nn;a;b;c\n1;x;y;z\n", {"n": "1", "a": "x", "b": "y", "c": "z"}),
+        ("Acme,Marzo,\nn,a,b\n1,x,y\n2,x,y\n", {"n": "1", "a": "x", "b": "y"}),
+        ("Facturas de marzo\n\nFolio\nA1\nA2\n", {"Folio": "A1"}),
+        ("Name:,Town:\nAna,Lima\n", {"Name:": "Ana", "Town:": "Lima"}),
+        ("Name,Total:,Town\nAna,1,Lima\n", {"Name": "Ana", "Total:": "1", "Town": "Lima"}),
+        ("name\n\nAna\nLuis\n", {"name": "Ana"}),
+        ("name,total\n\nAna,none\nLuis,2\n", {"name": "Ana", "total": "none"}),
         (",a,b\n0,x,y\n1,x,y\n", {"column 1": "0", "a": "x", "b": "y"}),
     ],
 )
@@ -271,6 +279,20 @@ def test_a_row_of_totals_is_not_a_task():
     assert len(entries) == 2 and "looks like the totals" in faults[4]
 
 
+@pytest.mark.parametrize(
+    ("content", "bad_rows"),
+    [
+        ("folio,amount\n1,5\n2,6\nTotal,11\n", [4]),
+        ("folio,name,amount\n1,a,5\nTotal,,5\n\nPrinted on Monday,,\n", [3, 5]),
+        ("folio,name,amount\n1,a,5\n\nPrinted on Monday\n", [4]),
+        ("supplier,amount\nAcme,5\nTotal,11\n", []),
+        ("name,city,amount\nAcme,Lima,5\nAna Ruiz,,\n", []),
+    ],
+)
+def test_what_stands_under_the_table_is_not_a_task(content, bad_rows):
+    assert list(read(content, roles="keyer")[1]) == bad_rows
+
+
 def test_an_id_used_twice_names_the_first_row():
     assert read("taskId,roles\na,k\nb,k\na,k\n")[1] == {4: "`taskId` 'a' is already used in row 2"}
 
@@ -320,3 +342,9 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(imports.FILE_BYTES + 1)
         with pytest.raises(TaskbusError, match="larger than 512 MiB"):
             Reading(file, TaskImportOptions())
+
+
+@pytest.mark.parametrize(("mapping", "is_told"), [(None, True), ('{"Folio": "reference"}', False)])
+def test_it_says_when_tasks_will_have_no_name(mapping, is_told):
+    reading = Reading(io.BytesIO(b"Folio,roles\n1,k\n"), TaskImportOptions(map=mapping))
+    assert any("made-up ids" in note for note in reading.table.notes) == is_told

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from itertools import chain, islice
 
-from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows, header_index
-from taskbus.files.reading.table import Place, Table
+from taskbus.files.reading.grid import SAMPLE_ROWS, below_header, filled_rows
+from taskbus.files.reading.margins import header_index
+from taskbus.files.reading.table import Place, Row, Table
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import CELL_LENGTH, COLUMNS
 

@@ -45,6 +45,13 @@ def _defaults(options: ImportOptions) -> dict[str, Any]:
     return {field: value for field, value in given.items() if value}
 
 
+def _task_notes(fields: set[str | None], options: TaskImportOptions) -> Iterator[str]:
+    if fields & {"dueAt", "notBefore"}:
+        yield f"Times without an offset are read as {options.timezone}."
+    if not fields & {"taskId", "reference", "summary"}:
+        yield "Lists will show these tasks by made-up ids. To name them, map a column to taskId or summary."
+
+
 def _merged(own: Any, package: dict[str, Any]) -> dict[str, Any]:
     """The `workPackage` column, with the other columns beside what it holds."""
     if not (isinstance(own, Raw) and bytes(own).startswith(b"{")):
@@ -74,8 +81,8 @@ class Reading:
         self.columns.check_mapped()
         if self.table.columns:
             self._check_required()
-        if self._task_options and {"dueAt", "notBefore"} & set(self.columns.values()):
-            self.table.notes.append(f"Times without an offset are read as {self._task_options.timezone}.")
+        if self._task_options:
+            self.table.notes += _task_notes(set(self.columns.values()), self._task_options)
 
     def progress(self, latest: Entry) -> tuple[int, int | None]:
         """How much is read, and of how much if that is known."""

@@ -1,54 +1,13 @@
-"""Finds the header among the rows of a sheet or a delimited file, and names the cells below it."""
+"""Names the cells of a sheet or a delimited file after its header."""
 
-import re
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain, islice, pairwise
-from typing import NamedTuple
+from itertools import chain, islice
 
-from taskbus.files.reading.table import (
-    Place,
-    Record,
-    Spoiled,
-    column_key,
-    quoted,
-    too_many_columns,
-    unreadable,
-)
+from taskbus.files.reading.margins import header_index, with_footer_refused
+from taskbus.files.reading.table import Record, Row, Spoiled, quoted, too_many_columns, unreadable
 from taskbus.model.imports import COLUMNS
-from taskbus.model.limits import TEXT_LENGTH
 
 SAMPLE_ROWS = 60
-_TOTAL = re.compile(r"(grand |sub|suma )?total(s|es| general)?:?|suma?:?", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
-
-
-class Row(NamedTuple):
-    place: Place
-    cells: list[str]
-    fault: str | None = None
-
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    def named(self, known: Set[str]) -> int:
-        return len(known & {column_key(cell[:TEXT_LENGTH]) for cell in self.cells[:COLUMNS]})
-
-
-def header_index(rows: list[Row], known: Set[str]) -> int:
-    """Titles are narrower than the table, and a row that names fields beats one that is merely wide."""
-    widths = [row.filled() for row in rows]
-    widest, second = sorted([0, *widths], reverse=True)[:2]
-    # One row with stray cells must not set the table's width.
-    usual = second if second > 1 else widest
-    wide = next(index for index, width in enumerate(widths) if 3 * width >= 2 * usual)
-    named = [row.named(known) for row in rows[: wide + 10]]
-    if max(named) > 1:
-        return named.index(max(named))
-    if wide and not named[wide]:
-        is_data = all(_NUMBER.fullmatch(cell) for cell in rows[wide].cells if cell)
-        if named[wide - 1] or is_data:
-            return wide - 1
-    return named.index(1) if usual == 1 and 1 in named else wide
 
 
 def _column_names(header: Row) -> list[str]:
@@ -87,14 +46,6 @@ def _records(rows: Iterable[Row], header: Row, names: list[str]) -> Iterator[Rec
         yield Record(place, named, fault and f"The row {fault}")
 
 
-def _without_totals(rows: Iterable[Row]) -> Iterator[Row]:
-    for row, following in pairwise(chain(rows, [None])):
-        assert row
-        if following is None and "" in row.cells and _TOTAL.fullmatch(next(filter(None, row.cells), "")):
-            row = row._replace(fault="looks like the totals of the rows above, and was left out")
-        yield row
-
-
 def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if row.fault or any(row.cells))
 
@@ -115,4 +66,5 @@ def below_header(
         [f"Row {header.place.row} names the columns; the rows above it were passed over."] if index else []
     )
     shown = [name for name, cell in zip(names, header.cells, strict=False) if cell]
-    return shown, _records(_without_totals(chain(sample[index + 1 :], rest)), header, names), notes
+    table_rows = with_footer_refused(header, chain(sample[index + 1 :], rest))
+    return shown, _records(table_rows, header, names), notes

@@ -11,8 +11,7 @@ from openpyxl.cell.read_only import EMPTY_CELL  # type: ignore[import-untyped]
 from openpyxl.utils import range_boundaries  # type: ignore[import-untyped]
 
 from taskbus.files.reading.cell_formats import shown
-from taskbus.files.reading.grid import Row
-from taskbus.files.reading.table import Place, Spoiled, quoted, too_many_columns
+from taskbus.files.reading.table import Place, Row, Spoiled, quoted, too_many_columns
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import COLUMNS
 

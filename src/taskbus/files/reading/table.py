@@ -1,12 +1,13 @@
 """What every format is read into: named cells, row by row."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import COLUMNS
+from taskbus.model.limits import TEXT_LENGTH
 
 
 class Typed(str):
@@ -27,6 +28,18 @@ class Spoiled(Typed):
 class Place(NamedTuple):
     row: int
     line: int | None = None
+
+
+class Row(NamedTuple):
+    place: Place
+    cells: list[str]
+    fault: str | None = None
+
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    def named(self, known: Set[str]) -> int:
+        return len(known & {column_key(cell[:TEXT_LENGTH]) for cell in self.cells[:COLUMNS]})
 
 
 class Record(NamedTuple):

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from taskbus.files.reading.grid import SAMPLE_ROWS, Row, below_header, filled_rows
+from taskbus.files.reading.grid import SAMPLE_ROWS, below_header, filled_rows
 from taskbus.files.reading.sheet import open_sheets, sheet_rows
-from taskbus.files.reading.table import Table, quoted, too_large, unreadable
+from taskbus.files.reading.table import Row, Table, quoted, too_large, unreadable
 from taskbus.model import limits
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import PACKING_RATIO, UNPACKED_BYTES, UNPACKED_INDEX_BYTES
