@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from taskbus.duties.relay import relay_in_turn
+from taskbus.duties.rest import POLL_SECONDS, Rest
 from taskbus.duties.retention import retire_tasks
 from taskbus.duties.reviews import finish_reviews
 from taskbus.duties.sinks import deliver_in_turn
@@ -27,6 +28,7 @@ class Duty(NamedTuple):
     name: str
     run_pass: Callable[[], Awaitable[bool]]
     idle_seconds: float
+    rest: Rest | None = None
 
 
 def _delivery(backends: Backends, sink: SinkSettings, holder: str) -> Duty:
@@ -36,11 +38,13 @@ def _delivery(backends: Backends, sink: SinkSettings, holder: str) -> Duty:
 
 def _duties_of(backends: Backends, workspace: str, holder: str) -> list[Duty]:
     relay_turn = Turn(backends.engine, workspace, "relay", holder)
+    rest = Rest(backends.engine, workspace)
     return [
-        Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.1),
+        Duty(f"watch over {workspace}", rest.poll, POLL_SECONDS),
+        Duty(f"timers of {workspace}", lambda: sweep_timers(backends, workspace), 0.1, rest),
         # The pause also gathers steps into batches, which cost the ledger far less than single ones.
-        Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025),
-        Duty(f"reviews of {workspace}", lambda: finish_reviews(backends, workspace), 0.5),
+        Duty(f"relay of {workspace}", lambda: relay_in_turn(backends, workspace, relay_turn), 0.025, rest),
+        Duty(f"reviews of {workspace}", lambda: finish_reviews(backends, workspace), 0.5, rest),
         Duty(f"retention of {workspace}", lambda: retire_tasks(backends, workspace), 2),
         *(_delivery(backends, sink, holder) for sink in backends.policy.sinks if sink.workspace == workspace),
     ]
@@ -50,6 +54,8 @@ async def repeat(duty: Duty) -> None:
     """A pass says whether more work is ready. A fault is logged once, however long it lasts."""
     last_fault = None
     while True:
+        if duty.rest:
+            await duty.rest.awake.wait()
         try:
             pause = 0 if await duty.run_pass() else duty.idle_seconds
             last_fault = None

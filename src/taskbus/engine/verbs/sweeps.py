@@ -25,6 +25,11 @@ class ResumeChores(Sweep):
     file = "resume_chores"
 
 
+class IsAstir(Verb[bool]):
+    file, answer = "is_astir", bool
+    ahead_millis: int
+
+
 class ContinueChore(Verb[str | None]):
     file, answer = "continue_chore", str | None
     chore: str
