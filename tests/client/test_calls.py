@@ -104,3 +104,10 @@ def test_quality_figures_and_events_are_read_as_plain_values(client):
     feed = client.read_events()
     assert "cat" in [event.data.get("result") for event in feed.items]
     assert client.read_events(feed.resume_cursor).items == []
+
+
+def test_an_import_takes_roles_as_other_calls_do_and_refuses_a_file_name(client):
+    client.import_tasks(b"taskId,n\na,1\n", roles=["keyer", "a, b"])
+    assert client.get_segment("a").roles == ["keyer", "a, b"]
+    with pytest.raises(TypeError, match="read_bytes"):
+        client.import_tasks("invoices.csv", roles="keyer")

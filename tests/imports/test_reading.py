@@ -141,6 +141,11 @@ def test_numbers(cell, mark, expected):
     assert one("scoreAbove", cell, decimal=mark) == expected
 
 
+@pytest.mark.parametrize("cell", ["ana|ben", "ana, ben;", '[""ana"", ""ben""]', "['ana', 'ben']"])
+def test_lists(cell):
+    assert one("workerBanList", cell) == ["ana", "ben"]
+
+
 def test_doubtful_values_are_refused_by_name():
     assert "Column 'scoreAbove': '1.234' is ambiguous: 1.234 or 1234" in one("scoreAbove", "1.234")
     assert "not a number" in one("scoreAbove", "nan")

@@ -131,7 +131,7 @@ class ExportQuery(TypedDict, total=False):
 
 class ImportOptions(TypedDict, total=False):
     dry_run: bool
-    roles: str | None
+    roles: list[str] | str | None
     map: dict[str, str] | None
     sheet: str | None
     header_row: int | None

@@ -15,6 +15,8 @@ _LONG_JOB_SECONDS = 3600
 
 class FileCalls(Base):
     def _import(self, kind: str, content: bytes, options: Mapping[str, Any]) -> Plan[ImportReport]:
+        if not isinstance(content, bytes):
+            raise TypeError("An import takes the file's bytes, such as Path('tasks.csv').read_bytes().")
         received = yield from self._exchange(
             "POST", f"/imports/{kind}", content, options, wait=_LONG_JOB_SECONDS
         )

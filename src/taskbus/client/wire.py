@@ -47,7 +47,7 @@ def escaped(identifier: str | int) -> str:
 def _query_value(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | list | tuple):
         return encode(value)
     return value.isoformat() if isinstance(value, date) else value
 

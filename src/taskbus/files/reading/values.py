@@ -16,6 +16,8 @@ from taskbus.model.imports import DecimalMark
 Reader = Callable[[str], Any]
 
 _SEPARATOR = re.compile(r"[|,;\n]")
+# As pandas saves a column of lists.
+_PYTHON_LIST = re.compile(r"\[('[^']*'(, ?)?)+\]")
 _SPACES = re.compile(r"(?<=\d)[\s'](?=\d{3})")
 _PLAIN = r"\d*({point}\d*)?([eE][-+]?\d\d?)?"
 _GROUPED = r"[1-9]\d{{0,2}}({group}\d{{3}})+({point}\d*)?"
@@ -62,6 +64,8 @@ def json_or_text(cell: str) -> Any:
 def names(cell: str) -> Any:
     if cell.startswith("[") and isinstance(listed := json_or_text(cell), Raw):
         return listed
+    if _PYTHON_LIST.fullmatch(cell):
+        return cell.split("'")[1::2]
     return [name for part in _SEPARATOR.split(text(cell)) if (name := part.strip())]
 
 
