@@ -1,36 +1,19 @@
-"""A real Valkey or Redis, private to one folder, that lives exactly as long as this process."""
+"""A real Valkey or Redis, private to one folder: which program, with which settings, at which address."""
 
-import fcntl
-import logging
-import os
 import re
 import shutil
-import socket
 import subprocess
-import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 from urllib.parse import quote
 
-from taskbus.model.errors import SetupError
 from taskbus.runtime.programs import conda_program
-
-log = logging.getLogger(__name__)
-
-_SOCKET = "redis.sock"
-_LOG = "redis.log"
-_LONGEST_SOCKET_PATH = 100
-_PREDECESSOR_SECONDS = 60
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS, _STEADY_SECONDS = 0.05, 10.0, 10
-_BLOCK_BYTES = 65_536
+from taskbus.runtime.server_process import SOCKET, running_server, short_path
 
 _SETTINGS = {
     "port": "0",
-    "unixsocket": _SOCKET,
+    "unixsocket": SOCKET,
     "unixsocketperm": "700",
     "appendonly": "yes",
     "appendfsync": "always",
@@ -51,11 +34,6 @@ _SETTINGS = {
     "zset-max-listpack-entries": "16",
 }
 
-# The shell becomes the server, beside a child that stops it when our end of its standard input closes.
-# That happens however this process ends, SIGKILL included. The child signals its own process group, whose
-# id cannot pass to another process while the child lives, as that of a dead server can.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"'
-
 
 def server_program() -> Path:
     for name in ("valkey-server", "redis-server"):
@@ -70,129 +48,11 @@ def fetched_valkey() -> Path:
     return conda_program("valkey-server 9.*", "valkey-server")
 
 
-def _wait_until(is_done: Callable[[], bool]) -> None:
-    while not is_done():
-        time.sleep(0.01)
-
-
-def _take_over(lock: IO[str], folder: Path) -> None:
-    """The server inherits the lock, so one that is still stopping after a hard kill is waited for."""
-    deadline = time.monotonic() + _PREDECESSOR_SECONDS
-
-    def is_free() -> bool:
-        with suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-        if time.monotonic() > deadline:
-            raise SetupError(f"An earlier Redis is still running in {folder}. Stop it, then start again.")
-        return False
-
-    _wait_until(is_free)
-
-
-def _answers(socket_path: Path) -> bool:
-    with suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
-        probe.connect(str(socket_path))
-        probe.sendall(b"PING\r\n")
-        return probe.recv(16).startswith(b"+PONG")
-    return False
-
-
-@contextmanager
-def _short_path(folder: Path) -> Iterator[Path]:
-    """A Unix socket's path is limited to about 100 bytes, so a deep folder is reached through a link."""
-    if len(bytes(folder / _SOCKET)) <= _LONGEST_SOCKET_PATH:
-        yield folder
-        return
-    with tempfile.TemporaryDirectory(prefix="taskbus-", dir="/tmp") as shortcut:
-        link = Path(shortcut) / "data"
-        link.symlink_to(folder)
-        yield link
-
-
 @contextmanager
 def embedded_address(folder: Path) -> Iterator[str]:
     """The URL of the server in this folder, whoever started it."""
-    with _short_path(folder.absolute()) as path:
-        yield f"unix://{quote(str(path / _SOCKET))}"
-
-
-def _trim_unwritten_tail(file: Path) -> None:
-    """A power cut can leave zeros where the last write should be. That write was never acknowledged.
-    The server drops half a command by itself, but takes zeros for damage."""
-    with file.open("r+b") as stream:
-        size = end = stream.seek(0, os.SEEK_END)
-        while end:
-            start = stream.seek(max(0, end - _BLOCK_BYTES))
-            end = start + len(stream.read(end - start).rstrip(b"\0"))
-            if end > start:
-                break
-        if end < size:
-            stream.truncate(end)
-
-
-class _Server:
-    def __init__(self, command: list[str], folder: Path, lock: IO[str], output: IO[str]) -> None:
-        self._command, self._folder, self._lock, self._output = command, folder, lock, output
-        self._stopping = threading.Event()
-        self._process = self._spawn()
-
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        for file in self._folder.glob("appendonlydir/*.incr.aof"):
-            _trim_unwritten_tail(file)
-        # In a session of its own, so that Ctrl-C stops the service first and the server after it.
-        return subprocess.Popen(
-            self._command,
-            cwd=self._folder,
-            stdin=subprocess.PIPE,
-            stdout=self._output,
-            stderr=self._output,
-            pass_fds=[self._lock.fileno()],
-            start_new_session=True,
-        )
-
-    def wait_until_loaded(self) -> None:
-        with _short_path(self._folder.absolute()) as path:
-            _wait_until(lambda: self._process.poll() is not None or _answers(path / _SOCKET))
-        if self._process.returncode is not None:
-            file = self._folder / _LOG
-            last_lines = "\n".join(file.read_text(errors="replace").splitlines()[-5:])
-            raise SetupError(f"The embedded Redis did not start. The end of {file}:\n{last_lines}")
-
-    def stop(self) -> None:
-        """Closes the tether, and waits."""
-        with self._process:
-            pass
-
-    @contextmanager
-    def kept_alive(self) -> Iterator[None]:
-        keeper = threading.Thread(target=self._restart_when_dead, name="embedded-redis", daemon=True)
-        keeper.start()
-        try:
-            yield
-        finally:
-            self._stopping.set()
-            keeper.join()
-
-    def _restart_when_dead(self) -> None:
-        pause, started_at = _FIRST_PAUSE_SECONDS, time.monotonic()
-        while not self._stopping.wait(_FIRST_PAUSE_SECONDS):
-            if (code := self._process.poll()) is None:
-                continue
-            self.stop()
-            if time.monotonic() - started_at > _STEADY_SECONDS:
-                pause = _FIRST_PAUSE_SECONDS
-            log.error(
-                "The embedded Redis ended with code %s, and starts again in %g s. See %s",
-                code, pause, self._folder / _LOG,
-            )  # fmt: skip
-            if self._stopping.wait(pause):
-                return
-            pause, started_at = min(2 * pause, _LONGEST_PAUSE_SECONDS), time.monotonic()
-            try:
-                self._process = self._spawn()
-            except OSError as error:
-                log.error("The embedded Redis cannot be started: %s", error)
+    with short_path(folder.absolute()) as path:
+        yield f"unix://{quote(str(path / SOCKET))}"
 
 
 @contextmanager
@@ -207,16 +67,8 @@ def embedded_redis(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     chosen = {**_SETTINGS, **(settings or {})}
     options = [part for name, value in chosen.items() for part in (f"--{name}", value)]
-    command = ["/bin/sh", "-c", _TETHER, "sh", str(program or server_program()), *options]
-    with ExitStack() as stack:
-        lock = stack.enter_context((folder / "redis.lock").open("a"))
-        _take_over(lock, folder)
-        if (folder / _LOG).exists():
-            # It may hold the cause of a crash.
-            (folder / _LOG).replace(folder / f"{_LOG}.1")
-        server = _Server(command, folder, lock, stack.enter_context((folder / _LOG).open("w")))
-        stack.callback(server.stop)
-        server.wait_until_loaded()
-        if restart:
-            stack.enter_context(server.kept_alive())
-        yield stack.enter_context(embedded_address(folder))
+    with (
+        running_server([str(program or server_program()), *options], folder, restart=restart),
+        embedded_address(folder) as url,
+    ):
+        yield url

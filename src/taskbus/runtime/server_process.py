@@ -1,0 +1,166 @@
+"""Runs the embedded server as a child that lives exactly as long as this process."""
+
+import fcntl
+import logging
+import os
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from taskbus.model.errors import SetupError
+
+log = logging.getLogger(__name__)
+
+SOCKET = "redis.sock"
+_LOG = "redis.log"
+_LONGEST_SOCKET_PATH = 100
+_PREDECESSOR_SECONDS = 60
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS, _STEADY_SECONDS = 0.05, 10.0, 10
+_BLOCK_BYTES = 65_536
+
+# The shell becomes the server, beside a child that stops it when our end of its standard input closes.
+# That happens however this process ends, SIGKILL included. The child signals its own process group, whose
+# id cannot pass to another process while the child lives, as that of a dead server can.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"'
+
+
+def _wait_until(is_done: Callable[[], bool]) -> None:
+    while not is_done():
+        time.sleep(0.01)
+
+
+def _take_over(lock: IO[str], folder: Path) -> None:
+    """The server inherits the lock, so one that is still stopping after a hard kill is waited for."""
+    deadline = time.monotonic() + _PREDECESSOR_SECONDS
+
+    def is_free() -> bool:
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() > deadline:
+            raise SetupError(f"An earlier Redis is still running in {folder}. Stop it, then start again.")
+        return False
+
+    _wait_until(is_free)
+
+
+def _answers(socket_path: Path) -> bool:
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
+        probe.connect(str(socket_path))
+        probe.sendall(b"PING\r\n")
+        return probe.recv(16).startswith(b"+PONG")
+    return False
+
+
+@contextmanager
+def short_path(folder: Path) -> Iterator[Path]:
+    """A Unix socket's path is limited to about 100 bytes, so a deep folder is reached through a link."""
+    if len(bytes(folder / SOCKET)) <= _LONGEST_SOCKET_PATH:
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="taskbus-", dir="/tmp") as shortcut:
+        link = Path(shortcut) / "data"
+        link.symlink_to(folder)
+        yield link
+
+
+def _trim_unwritten_tail(file: Path) -> None:
+    """A power cut can leave zeros where the last write should be. That write was never acknowledged.
+    The server drops half a command by itself, but takes zeros for damage."""
+    with file.open("r+b") as stream:
+        size = end = stream.seek(0, os.SEEK_END)
+        while end:
+            start = stream.seek(max(0, end - _BLOCK_BYTES))
+            end = start + len(stream.read(end - start).rstrip(b"\0"))
+            if end > start:
+                break
+        if end < size:
+            stream.truncate(end)
+
+
+class _Server:
+    def __init__(self, command: list[str], folder: Path, lock: IO[str], output: IO[str]) -> None:
+        self._command, self._folder, self._lock, self._output = command, folder, lock, output
+        self._stopping = threading.Event()
+        self._process = self._spawn()
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        for file in self._folder.glob("appendonlydir/*.incr.aof"):
+            _trim_unwritten_tail(file)
+        # In a session of its own, so that Ctrl-C stops the service first and the server after it.
+        return subprocess.Popen(
+            self._command,
+            cwd=self._folder,
+            stdin=subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._output,
+            pass_fds=[self._lock.fileno()],
+            start_new_session=True,
+        )
+
+    def wait_until_loaded(self) -> None:
+        with short_path(self._folder.absolute()) as path:
+            _wait_until(lambda: self._process.poll() is not None or _answers(path / SOCKET))
+        if self._process.returncode is not None:
+            file = self._folder / _LOG
+            last_lines = "\n".join(file.read_text(errors="replace").splitlines()[-5:])
+            raise SetupError(f"The embedded Redis did not start. The end of {file}:\n{last_lines}")
+
+    def stop(self) -> None:
+        """Closes the tether, and waits."""
+        with self._process:
+            pass
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        keeper = threading.Thread(target=self._restart_when_dead, name="embedded-redis", daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            keeper.join()
+
+    def _restart_when_dead(self) -> None:
+        pause, started_at = _FIRST_PAUSE_SECONDS, time.monotonic()
+        while not self._stopping.wait(_FIRST_PAUSE_SECONDS):
+            if (code := self._process.poll()) is None:
+                continue
+            self.stop()
+            if time.monotonic() - started_at > _STEADY_SECONDS:
+                pause = _FIRST_PAUSE_SECONDS
+            log.error(
+                "The embedded Redis ended with code %s, and starts again in %g s. See %s",
+                code, pause, self._folder / _LOG,
+            )  # fmt: skip
+            if self._stopping.wait(pause):
+                return
+            pause, started_at = min(2 * pause, _LONGEST_PAUSE_SECONDS), time.monotonic()
+            try:
+                self._process = self._spawn()
+            except OSError as error:
+                log.error("The embedded Redis cannot be started: %s", error)
+
+
+@contextmanager
+def running_server(command: list[str], folder: Path, *, restart: bool) -> Iterator[None]:
+    """Its block starts once the server has loaded its data."""
+    with ExitStack() as stack:
+        lock = stack.enter_context((folder / "redis.lock").open("a"))
+        _take_over(lock, folder)
+        if (folder / _LOG).exists():
+            # It may hold the cause of a crash.
+            (folder / _LOG).replace(folder / f"{_LOG}.1")
+        tethered = ["/bin/sh", "-c", _TETHER, "sh", *command]
+        server = _Server(tethered, folder, lock, stack.enter_context((folder / _LOG).open("w")))
+        stack.callback(server.stop)
+        server.wait_until_loaded()
+        if restart:
+            stack.enter_context(server.kept_alive())
+        yield
