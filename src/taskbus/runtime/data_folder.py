@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from taskbus.model.errors import SetupError
+from taskbus.runtime.private_files import written_whole
 
 
 class FolderInUse(SetupError):
@@ -55,9 +56,5 @@ class DataFolder:
         return file.read_text().strip() if file.exists() else None
 
     def write(self, file: Path, text: str) -> None:
-        """For the owner's eyes only, and whole or not at all."""
-        draft = file.with_suffix(".new")
-        with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            print(text, file=stream, flush=True)
-            os.fsync(stream.fileno())
-        draft.replace(file)
+        with written_whole(file) as stream:
+            stream.write(f"{text}\n".encode())

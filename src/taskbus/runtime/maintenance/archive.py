@@ -1,8 +1,6 @@
 """A backup's file: a ZIP of JSON that describes it, and of MessagePack frames for each store."""
 
-import os
 import struct
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,6 +13,7 @@ import msgspec
 
 from taskbus.model.base import Reply
 from taskbus.model.errors import SetupError
+from taskbus.runtime.private_files import written_whole
 
 Frame = TypeVar("Frame")
 
@@ -58,23 +57,12 @@ class Writer:
 
 @contextmanager
 def writing(file: Path) -> Iterator[Writer]:
-    """The file appears whole or not at all, for its owner only."""
     try:
-        handle, draft = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
-        try:
-            with os.fdopen(handle, "wb") as stream:
-                with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                    yield Writer(archive)
-                stream.flush()
-                os.fsync(handle)
-            Path(draft).replace(file)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        with (
+            written_whole(file) as stream,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            yield Writer(archive)
     except OSError as error:
         raise SetupError(f"Cannot write {file}: {error.strerror}") from None
 
