@@ -6,6 +6,7 @@ import httpx
 
 from taskbus.engine.verbs.profiles import CoreAnswer
 from taskbus.integrations.profiles.mapping import read_change
+from taskbus.integrations.retry_after import seconds_asked
 from taskbus.model.limits import MIB
 from taskbus.model.profile_source import ProfileSource
 
@@ -14,8 +15,7 @@ _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 60
 
 
 def _fault(cause: str, retry_after: str = "") -> CoreAnswer:
-    asked = float(retry_after) if retry_after.isdecimal() else 0
-    seconds = min(max(asked, _RETRY_SECONDS), _LONGEST_RETRY_SECONDS)
+    seconds = max(seconds_asked(retry_after, _LONGEST_RETRY_SECONDS), _RETRY_SECONDS)
     return CoreAnswer(fault=cause, retry_millis=round(seconds * 1000))
 
 

@@ -1,11 +1,10 @@
 """What an attempt came to, and how long to wait after it."""
 
 import random
-import time
-from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import Literal, NamedTuple
+
+from taskbus.integrations.retry_after import seconds_asked
 
 _LONGEST_RETRY_AFTER = 3600
 # These speak of credentials, routes or timing, which can be mended without changing the event.
@@ -26,14 +25,6 @@ def backoff(failures: int, longest: float) -> float:
     return min(longest, 0.6 * 2.0 ** min(failures - 1, 20)) * random.uniform(0.6, 1)
 
 
-def _seconds_asked(retry_after: str) -> float:
-    seconds = 0.0
-    with suppress(ValueError, OverflowError):
-        date = parsedate_tz(retry_after)
-        seconds = mktime_tz(date) - time.time() if date else float(retry_after)
-    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else 0
-
-
 def outcome_of_answer(status: int, retry_after: str) -> Outcome:
     if 200 <= status < 300:
         return DELIVERED
@@ -42,5 +33,5 @@ def outcome_of_answer(status: int, retry_after: str) -> Outcome:
         return Outcome("refused", error)
     if 300 <= status < 400:
         error += "; redirects are not followed"
-    seconds = _seconds_asked(retry_after)
+    seconds = seconds_asked(retry_after, _LONGEST_RETRY_AFTER)
     return Outcome("failed", error, seconds, blames_sink=status == 429 or seconds > 0)
