@@ -14,6 +14,7 @@ from taskbus.engine.engine import Engine
 from taskbus.engine.verbs.access import Admit, FindKey
 from taskbus.model.access import Scope
 from taskbus.model.access_settings import OidcSettings
+from taskbus.model.caches import BoundedCache
 from taskbus.model.errors import TaskbusError
 
 _REMEMBERED_CREDENTIALS = 50_000
@@ -44,7 +45,7 @@ class Authenticator:
         self._engine, self._fetch_worker = engine, fetch_worker
         self._sign_in = CompanySignIn(issuers) if issuers else None
         self._secrets = WorkspaceSecrets(engine)
-        self._remembered: dict[str, tuple[Principal | None, float]] = {}
+        self._remembered = BoundedCache[str, tuple[Principal | None, float]](_REMEMBERED_CREDENTIALS)
 
     async def principal(self, authorization: str | None) -> Principal:
         if authorization is None:
@@ -62,8 +63,6 @@ class Authenticator:
             principal, valid_until = await self._company_user(self._sign_in, bearer)
         else:
             principal, valid_until = await self._key_holder(bearer)
-        if len(self._remembered) >= _REMEMBERED_CREDENTIALS:
-            self._remembered.clear()
         self._remembered[authorization] = principal, valid_until
         return principal
 

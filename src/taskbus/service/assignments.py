@@ -9,6 +9,7 @@ from taskbus.access.tickets import read_ticket
 from taskbus.engine.verbs import assignments as verbs
 from taskbus.model import user_json
 from taskbus.model.assignments import Completed, Completion, Ended, Failure, Form, Lease, Release
+from taskbus.model.caches import BoundedCache
 from taskbus.model.errors import TaskbusError
 from taskbus.model.times import from_millis
 from taskbus.service.context import Call
@@ -18,7 +19,7 @@ from taskbus.service.reviews import review_family
 from taskbus.service.schemas import find_fault
 
 _REMEMBERED_WORKERS = 50_000
-_last_schemas: dict[tuple[str, str], user_json.UserJson] = {}
+_last_schemas = BoundedCache[tuple[str, str], user_json.UserJson](_REMEMBERED_WORKERS)
 
 
 def _ticket(call: Call, assignment_id: str) -> verbs.Ticket:
@@ -38,8 +39,6 @@ async def _hand_in(call: Call, verb: verbs.Complete, part: int = 0) -> verbs.Com
         done = await call.run(verb, part)
         if done.schema_to_apply is None:
             return done
-        if len(_last_schemas) >= _REMEMBERED_WORKERS:
-            _last_schemas.clear()
         schema = _last_schemas[worker] = done.schema_to_apply._replace(
             text=sys.intern(done.schema_to_apply.text)
         )

@@ -9,6 +9,7 @@ from taskbus.engine.calls import Credential
 from taskbus.engine.engine import Engine
 from taskbus.engine.verbs.profiles import CheckProfile, SettleProfile, Standing, Terms
 from taskbus.engine.verbs.workers import profile_change
+from taskbus.model.caches import BoundedCache
 from taskbus.model.errors import TaskbusError
 from taskbus.model.names import checked_id
 from taskbus.model.profile_source import ProfileSource
@@ -34,7 +35,7 @@ class ProfileDirectory:
             grace_millis=round(source.grace_seconds * 1000),
             turn_millis=round((source.timeout_seconds + _SETTLING_SECONDS) * 1000),
         )
-        self._usable_until: dict[str, float] = {}
+        self._usable_until = BoundedCache[str, float](_REMEMBERED_WORKERS)
         self._core: Core | None = None
         self._quiet_until = 0.0
 
@@ -57,8 +58,6 @@ class ProfileDirectory:
             if standing.usable_millis:
                 break
             await asyncio.sleep(_POLL_SECONDS)
-        if len(self._usable_until) >= _REMEMBERED_WORKERS:
-            self._usable_until.clear()
         self._usable_until[worker_id] = time.monotonic() + standing.usable_millis / 1000
 
     async def _fetch(self, worker_id: str, turn: str) -> Standing:
