@@ -33,7 +33,7 @@ def test_it_shows_the_columns_and_every_bad_row(bus, folder):
     words += ["--map", "Folio=taskId", "--map", "Vence=dueAt", "--timezone", "Europe/Madrid"]
     checked = run_import(bus, *words, "--dry-run", code=6)
     assert "Proveedor  ->  workPackage.Proveedor" in checked.stdout
-    assert "3 rows: 1 valid, 2 bad. Nothing was written." in checked.stdout
+    assert "3 rows: 1 new, 0 already there, 2 bad. Nothing was written." in checked.stdout
     assert [line[:6] for line in checked.stderr.splitlines()] == ["Row 4:", "Row 5:"]
     assert bus.every("/tasks") == []
 
@@ -51,6 +51,13 @@ def test_a_dry_run_places_an_unknown_queue_in_an_indented_json_file(bus, folder)
     done = run_import(bus.as_scope("producer"), "tasks", path, "--roles", "*", "--dry-run", "--json", code=6)
     bad_row = {"row": 7, "line": None, "detail": "`queue`: there is no queue 'nowhere'"}
     assert json.loads(done.stdout)["badRows"] == [bad_row]
+
+
+def test_a_dry_run_counts_the_rows_that_are_already_there(bus, folder):
+    run_import(bus, "tasks", numbered(folder, 2))
+    checked = run_import(bus, "tasks", numbered(folder, 3), "--dry-run", "--batch", "other").stdout
+    assert "3 rows: 1 new, 2 already there, 0 bad." in checked and "2 came with other options" in checked
+    assert references(bus) == [0, 1]
 
 
 def test_workers_are_created_or_updated(bus, folder):

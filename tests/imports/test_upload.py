@@ -23,7 +23,7 @@ def test_a_dry_run_finds_what_the_import_then_refuses(bus):
 
     done = upload(producer, TASKS)
     assert done["badRows"] == checked["badRows"]
-    assert done["counts"] == checked["counts"] | {"created": 1}
+    assert done["counts"] == checked["counts"]
     assert bus.segment("a")["workPackage"] == {"Folio": "007"}
     upload(producer, "workerId\nana\n", "workers", status=403)
 
@@ -39,8 +39,9 @@ def test_the_same_rows_create_nothing_twice(bus):
 
 def test_a_known_id_with_other_content_is_a_bad_row(bus):
     bus.task("a")
-    (bad,) = upload(bus, "taskId,roles\na,senior\n")["badRows"]
-    assert bad["detail"] == "`taskId`: task 'a' exists with other content"
+    for dry_run in ("true", "false"):
+        (bad,) = upload(bus, "taskId,roles\na,senior\n", dryRun=dry_run)["badRows"]
+        assert bad["detail"] == "`taskId`: task 'a' exists with other content"
 
 
 def test_an_idempotency_key_covers_the_file_and_the_options(bus):
@@ -54,10 +55,11 @@ def test_an_idempotency_key_covers_the_file_and_the_options(bus):
 def test_workers_keep_the_fields_that_the_file_lacks(bus):
     bus.worker("ana", name="Ana", score=90, capacity=3, active=False, branches=["north"])
     content = "workerId,branches,active,capacity\nana,,,\nluis,south;east,no,\neva,,,500\n"
-    assert upload(bus, content, "workers", dryRun="true")["counts"]["bad"] == 1
+    foreseen = upload(bus, content, "workers", dryRun="true")["counts"]
     assert len(bus.every("/workers")) == 1
     counts = upload(bus, content, "workers", headers={"Idempotency-Key": "staff"})["counts"]
     assert (counts["created"], counts["existing"], counts["bad"]) == (1, 1, 1)
+    assert foreseen == counts
     kept = {"name": "Ana", "roles": ["keyer"], "score": 90, "capacity": 3, "active": False, "branches": []}
     assert bus.get("/workers/ana").items() >= kept.items()
     assert bus.get("/workers/luis").items() >= {"branches": ["south", "east"], "capacity": 1}.items()

@@ -48,16 +48,16 @@ def _summary(report: ImportReport, is_tasks: bool, has_resent: bool) -> Iterator
     counts = report.counts
     rows = f"{counts.rows:,} row{'' if counts.rows == 1 else 's'}"
     if report.dry_run:
-        yield f"{rows}: {counts.valid:,} valid, {counts.bad:,} bad. Nothing was written."
-        return
-    existing = f"{counts.existing:,} {'already there' if is_tasks else 'updated'}"
-    yield f"{rows}: {counts.created:,} created, {existing}, {counts.bad:,} bad."
+        new, known, end = "new", "already there", " Nothing was written."
+    else:
+        new, known, end = "created", "already there" if is_tasks else "updated", ""
+    yield f"{rows}: {counts.created:,} {new}, {counts.existing:,} {known}, {counts.bad:,} bad.{end}"
     if counts.differing:
         yield (
             f"Of those already there, {counts.differing:,} came with other options or spelling, and stay "
             "as they were. To make new tasks of the same rows, give another --id-prefix."
         )
-    if has_resent and counts.existing:
+    if has_resent and counts.existing and not report.dry_run:
         yield "Some rows had to be sent again, and count as already there though this run created them."
 
 

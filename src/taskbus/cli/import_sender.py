@@ -48,7 +48,7 @@ class Sender:
             return []
         if self._kind == "tasks" and not self._dry_run:
             answer = self._post("/bulk/tasks", {"tasks": list(map(msgspec.Raw, entries))}, TaskOutcomes)
-            return [Outcome.of_bulk(result.http_status, result.error) for result in answer.results]
+            return Outcome.of_bulk(answer)
         # Only the import route checks without writing, and changes workers without replacing them.
         lines = b"\n".join(b" ".join(entry.splitlines()) for entry in entries)
         report = self._post(

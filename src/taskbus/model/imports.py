@@ -74,7 +74,7 @@ class BadRow(Reply):
 class ImportCounts(Reply):
     rows: int = 0
     valid: Annotated[int, Meta(description="Rows that are not bad.")] = 0
-    created: int = 0
+    created: Annotated[int, Meta(description="In a dry run, those that would be.")] = 0
     existing: Annotated[int, Meta(description="Tasks left as they were, or workers updated.")] = 0
     differing: Annotated[
         int, Meta(description="Of `existing`, rows first imported with other options or spelling.")

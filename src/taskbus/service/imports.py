@@ -5,27 +5,25 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from taskbus.engine.calls import Repeat, Verb
-from taskbus.engine.plans import plan_task
 from taskbus.engine.verbs.access import Admit
-from taskbus.engine.verbs.queues import ReadQueue
 from taskbus.engine.verbs.repeats import Remember
 from taskbus.engine.verbs.workers import ReadWorker, profile_change
 from taskbus.files.reading.entries import Entry, Reading
 from taskbus.files.reading.tally import Outcome, Tally, batches, contents
 from taskbus.model import limits
 from taskbus.model.base import settled_fields
-from taskbus.model.drafts import BulkTasks, TaskDraft
+from taskbus.model.drafts import BulkTasks
 from taskbus.model.errors import TaskbusError
 from taskbus.model.imports import UPLOAD_ROWS, ImportOptions, ImportReport, TaskImportOptions
 from taskbus.model.user_json import decode_body
 from taskbus.model.workers import Profile, ProfilePatch
 from taskbus.service.context import Call
-from taskbus.service.tasks import create_tasks
+from taskbus.service.tasks import check_tasks, create_tasks
 from taskbus.service.workers import patch_worker, put_worker
 
 
@@ -35,19 +33,13 @@ class _WorkerRow(ProfilePatch, kw_only=True):
 
 Step = Callable[[Call, list[bytes]], Awaitable[list[Outcome]]]
 
-_DRAFT, _WORKER_ROW = msgspec.json.Decoder(TaskDraft), msgspec.json.Decoder(_WorkerRow)
+_WORKER_ROW = msgspec.json.Decoder(_WorkerRow)
+_UNKNOWN_WORKER = "`preassignTo`: there is no worker"
 _CONCURRENT_WORKERS = 100
 # Each row repeats the names of the columns, so a small file can make far more than its size.
 _UPLOAD_ENTRY_BYTES = 128 * limits.MIB
 # An upload's rows stay in memory until the last is written. Further uploads wait their turn.
 _uploads = asyncio.Semaphore(2)
-
-
-class _Needs(NamedTuple):
-    """All that a dry run keeps of a plan, which may have a thousand segments."""
-
-    queue: str
-    workers: set[str]
 
 
 def _read(body: bytes, options: ImportOptions) -> tuple[Reading, list[Entry]]:
@@ -82,8 +74,15 @@ async def _import(call: Call, options: ImportOptions, body: bytes, step: Step) -
 
 
 async def _create_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
-    outcomes = await create_tasks(call, BulkTasks(tasks=list(map(msgspec.Raw, entries))))
-    return [Outcome.of_bulk(outcome.http_status, outcome.error) for outcome in outcomes.results]
+    return Outcome.of_bulk(await create_tasks(call, BulkTasks(tasks=list(map(msgspec.Raw, entries)))))
+
+
+async def _check_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
+    outcomes = Outcome.of_bulk(await check_tasks(call, BulkTasks(tasks=list(map(msgspec.Raw, entries)))))
+    if not call.backends.profiles:
+        return outcomes
+    # With a source of profiles, a worker who is unknown now is fetched when the task is created.
+    return [Outcome(True) if (each.fault or "").startswith(_UNKNOWN_WORKER) else each for each in outcomes]
 
 
 async def _exists(call: Call, verb: Verb[Any]) -> bool:
@@ -96,36 +95,6 @@ async def _exists(call: Call, verb: Verb[Any]) -> bool:
     return True
 
 
-def _needs(entry: bytes) -> _Needs | str:
-    """Or else what is wrong with it."""
-    try:
-        plan = plan_task(decode_body(_DRAFT, entry))
-    except TaskbusError as error:
-        return error.detail
-    return _Needs(plan.queue, {each for family in plan.families if (each := family.members[0].preassign_to)})
-
-
-async def _check_tasks(call: Call, entries: list[bytes]) -> list[Outcome]:
-    planned = await asyncio.to_thread(lambda: list(map(_needs, entries)))
-    plans = [plan for plan in planned if isinstance(plan, _Needs)]
-    queues = {plan.queue for plan in plans}
-    # With a source of profiles, a worker who is unknown now is fetched when the task is created.
-    workers = set() if call.backends.profiles else {each for plan in plans for each in plan.workers}
-    unknown_queues = {queue for queue in queues if not await _exists(call, ReadQueue(queue))}
-    unknown_workers = {each for each in workers if not await _exists(call, ReadWorker(each))}
-
-    def fault(plan: _Needs | str) -> str | None:
-        if isinstance(plan, str):
-            return plan
-        if plan.queue in unknown_queues:
-            return f"`queue`: there is no queue '{plan.queue}'"
-        if unknown := unknown_workers & plan.workers:
-            return f"`preassignTo`: there is no worker '{min(unknown)}'"
-        return None
-
-    return [Outcome(fault=fault(plan)) for plan in planned]
-
-
 async def _merge_worker(call: Call, entry: bytes, *, dry_run: bool) -> Outcome:
     """Changes only the fields that the row has."""
     try:
@@ -133,10 +102,10 @@ async def _merge_worker(call: Call, entry: bytes, *, dry_run: bool) -> Outcome:
         fields = msgspec.json.decode(entry)
         del fields["workerId"]
         patch = msgspec.convert(fields, ProfilePatch)
+        is_new = not await _exists(call, ReadWorker(row.worker_id))
         if dry_run:
             profile_change(patch)
-            return Outcome()
-        is_new = not await _exists(call, ReadWorker(row.worker_id))
+            return Outcome(is_new=is_new)
         if call.repeat:
             # A repeat finds the worker that the first call made, yet must report as that one did.
             is_new = bool(await call.run(Remember(int(is_new)), part=-1))

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from itertools import count
 
 import msgspec
@@ -90,10 +90,21 @@ async def _slices(
 
 
 async def create_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
-    outcomes: dict[int, TaskOutcome] = {}
     parts = count()
+    return await _in_slices(body, lambda plans: _create(call, plans, show=False, part=next(parts)))
+
+
+async def check_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
+    """What `create_tasks` would answer, with nothing written and no profile fetched."""
+    return await _in_slices(body, lambda plans: call.run_aside(verbs.Create(plans, False, 0, dry_run=True)))
+
+
+async def _in_slices(
+    body: BulkTasks, create: Callable[[list[TaskPlan]], Awaitable[list[verbs.Creation]]]
+) -> TaskOutcomes:
+    outcomes: dict[int, TaskOutcome] = {}
     async for plans in _slices(body.tasks, outcomes):
-        creations = await _create(call, list(plans.values()), show=False, part=next(parts))
+        creations = await create(list(plans.values()))
         for index, creation in zip(plans, creations, strict=True):
             if creation.refusal:
                 outcomes[index] = _refused(creation.task_id, creation.refusal.error(), index)

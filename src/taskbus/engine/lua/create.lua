@@ -1,5 +1,6 @@
 -- Creates tasks in the order given, each whole or not at all. Answers with one outcome per task.
--- Request: plans, show, mostJournalBytes. Refusals: unavailable; per task: forbidden, duplicate, invalid, not_eligible.
+-- Request: plans, show, mostJournalBytes, dryRun (which writes nothing).
+-- Refusals: unavailable; per task: forbidden, duplicate, invalid, not_eligible.
 -- Events: task.created, then segment.queued, segment.scheduled or segment.preassigned.
 local admission = require('lib.admission')
 local creation = require('lib.creation')
@@ -53,14 +54,14 @@ local function write(task, counters)
 end
 
 return function(request)
-  if (redis.call('MEMORY', 'USAGE', step.keys.journal) or 0) > request.mostJournalBytes then
+  if not request.dryRun and (redis.call('MEMORY', 'USAGE', step.keys.journal) or 0) > request.mostJournalBytes then
     step.refuse('unavailable', 'The ledger is too far behind to take new tasks; work already queued can still be finished')
   end
   local counters, outcomes = creation.readCounters(), {}
   for position, task in ipairs(request.plans) do
     local known, refusal = step.attempt(prepare, task)
     if refusal and request.show then step.refuse(refusal.code, refusal.detail, refusal.reasons) end
-    if not (known or refusal) then write(task, counters) end
+    if not (known or refusal or request.dryRun) then write(task, counters) end
     outcomes[position] = '\148' .. cmsgpack.pack(task.id, not (known or refusal), refusal)
       .. (request.show and views.task(known or task) or cmsgpack.pack(nil))
   end

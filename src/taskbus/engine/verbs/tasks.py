@@ -19,6 +19,7 @@ class Create(Verb[list[Creation]]):
     plans: list[TaskPlan]
     show: bool
     most_journal_bytes: int
+    dry_run: bool = False
 
 
 class ReadTask(Verb[TaskView | RetiredTask]):

@@ -8,7 +8,6 @@ from msgspec import Raw
 
 from taskbus.files.reading.entries import Entry, Reading
 from taskbus.model import limits
-from taskbus.model.errors import Problem
 from taskbus.model.imports import (
     LISTED_BAD_ROWS,
     PREVIEW_ROWS,
@@ -17,25 +16,25 @@ from taskbus.model.imports import (
     ImportReport,
     PreviewRow,
 )
+from taskbus.model.tasks import TaskOutcomes
 
 _BATCH_BYTES = 2 * limits.MIB
 # An entry's index in a bulk call means nothing to someone who is looking at a file.
 _INDEX = re.compile(r"^tasks\[\d+\]: ")
+# A report's bad rows carry no code, and a dry run from the command line has only those.
+_TAKEN_ID = re.compile(r"`taskId`: task '.*' exists with other content")
 
 
 class Outcome(NamedTuple):
-    """With neither, the entry was only checked."""
-
-    is_new: bool | None = None
+    is_new: bool = False
     fault: str | None = None
-    is_duplicate: bool = False
 
     @classmethod
-    def of_bulk(cls, http_status: int, error: Problem | None) -> "Outcome":
-        if error is None:
-            return cls(is_new=http_status == 201)
-        is_duplicate = error.code == "duplicate" and "`taskId`" in error.detail
-        return cls(fault=_INDEX.sub("", error.detail), is_duplicate=is_duplicate)
+    def of_bulk(cls, answer: TaskOutcomes) -> list["Outcome"]:
+        return [
+            cls(each.http_status == 201, _INDEX.sub("", each.error.detail) if each.error else None)
+            for each in answer.results
+        ]
 
 
 def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -66,16 +65,16 @@ class Tally:
         """Takes an outcome for each of the batch's `contents`, and gives its bad rows."""
         counts, remaining, bad_rows = self.counts, iter(outcomes), []
         for entry in batch:
-            is_new, fault, is_duplicate = Outcome(fault=entry.fault) if entry.fault else next(remaining)
-            if is_duplicate and entry.has_made_id:
+            is_new, fault = Outcome(fault=entry.fault) if entry.fault else next(remaining)
+            if fault and entry.has_made_id and _TAKEN_ID.fullmatch(fault):
                 # The id comes from the row's cells, so the task that has it is this very row.
                 is_new, fault = False, None
                 counts.differing += 1
             if fault:
                 bad_rows.append(BadRow(row=entry.place.row, line=entry.place.line, detail=fault))
                 continue
-            counts.created += is_new is True
-            counts.existing += is_new is False
+            counts.created += is_new
+            counts.existing += not is_new
             if len(self._preview) < PREVIEW_ROWS:
                 self._preview.append(PreviewRow(row=entry.place.row, entry=Raw(entry.content)))
         counts.rows += len(batch)

@@ -85,8 +85,11 @@ export async function importPage({ id, query, signal }) {
     try {
       const report = await send({ ...chosen, dryRun: true }, AbortSignal.any([signal, turn.signal]));
       const focused = document.activeElement.dataset.column;
-      const actions = report.counts.valid > 0 && button(t(`import.run.${kind}`, { count: report.counts.valid }), run, "primary");
-      const note = [t("import.nothingYet"), ...report.notes].join(" ");
+      const { created, existing, valid } = report.counts;
+      const count = kind === "tasks" ? created : valid;
+      const actions = count > 0 && button(t(`import.run.${kind}`, { count }), run, "primary");
+      const known = existing > 0 && t(`import.known.${kind}`, { count: existing });
+      const note = [t("import.nothingYet"), known, ...report.notes].filter(Boolean).join(" ");
       fill(results, card(t("import.preview", { count: report.counts.rows }), previewTable(kind, report, remap), { note, actions }), await badRowsCard(report));
       [...results.querySelectorAll("select")].find((select) => select.dataset.column === focused)?.focus();
       previewed = chosen;

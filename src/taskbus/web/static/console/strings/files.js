@@ -30,6 +30,8 @@ export default {
   "import.explain.workers": ["Excel, CSV or JSON, with a row for each person: an id, and perhaps a name, roles and branches.", "Excel, CSV o JSON, con una fila por persona: un id y, si quieres, nombre, roles y sucursales."],
   "import.file": ["File to import", "Archivo para importar"],
   "import.firstRows": ["The first rows", "Las primeras filas"],
+  "import.known.tasks": ["{count} is already there, and will stay as it is.|{count} are already there, and will stay as they are.", "{count} ya existe y quedará igual.|{count} ya existen y quedarán igual."],
+  "import.known.workers": ["{count} is already there, and will be updated.|{count} are already there, and will be updated.", "{count} ya existe y se actualizará.|{count} ya existen y se actualizarán."],
   "import.more": ["More options", "Más opciones"],
   "import.nothingYet": ["Nothing has been imported yet.", "Aún no se ha importado nada."],
   "import.options": ["Options", "Opciones"],
