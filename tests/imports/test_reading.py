@@ -330,7 +330,7 @@ def zipped(parts):
         ("roles,task id,TaskId\nk,1,2\n", {}, "both set `taskId`"),
         ("roles\nk\n", {"map": '{"Folio": "taskId"}'}, "no column 'Folio'"),
         ("roles\nk\n", {"map": '{"roles": "rol"}'}, "cannot be mapped to 'rol'"),
-        ("roles\nk\n", {"timezone": "../Madrid"}, "no time zone"),
+        ("roles\nk\n", {"timezone": "../Madrid"}, "must be an IANA name"),
         ("roles\nk\n", {"encoding": "klingon"}, "cannot be read as 'klingon'"),
         ("roles\n\\ud800\n", {"encoding": "unicode_escape"}, "such as utf-8"),
     ],

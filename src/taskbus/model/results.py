@@ -2,12 +2,13 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct, field
 
 from taskbus.model.aggregation import AggregationQuery, Selection
 from taskbus.model.errors import Code, invalid
+from taskbus.model.times import zone_named
 
 Format = Literal["csv", "xlsx", "jsonl"]
 RowKind = Literal["families", "answers"]
@@ -36,10 +37,7 @@ class ExportQuery(Selection):
     aggregate: Annotated[bool, Meta(description="Adds the Dawid-Skene `estimate` and `confidence`.")] = False
 
     def zone(self) -> ZoneInfo:
-        try:
-            return ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise invalid("timezone", "must be an IANA name, such as America/Mexico_City") from None
+        return zone_named(self.timezone)
 
     def period(self) -> tuple[datetime, datetime] | None:
         """The day's first moment and the next day's, which need not be 24 hours apart."""

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, overload
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
@@ -12,6 +13,13 @@ Time = Annotated[datetime, Meta(tz=True)]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime.max.replace(tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise invalid("timezone", "must be an IANA name, such as America/Mexico_City") from None
 
 
 def to_millis(moment: datetime | None, field: str) -> int | None:

@@ -5,11 +5,12 @@ from functools import lru_cache, partial
 import msgspec
 
 from taskbus.files.reading import values
-from taskbus.files.reading.moments import moment, zone_named
+from taskbus.files.reading.moments import moment
 from taskbus.files.reading.table import column_key, quoted, too_many_columns, unreadable
 from taskbus.files.reading.values import Reader
 from taskbus.model.imports import COLUMNS, ColumnReading, ImportOptions, TaskImportOptions
 from taskbus.model.limits import TEXT_LENGTH
+from taskbus.model.times import zone_named
 
 PACKAGE = "workPackage"
 IN_PACKAGE = f"{PACKAGE}."

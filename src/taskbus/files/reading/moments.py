@@ -4,11 +4,9 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from dateutil import parser  # type: ignore[import-untyped]
 
-from taskbus.files.reading.table import quoted, unreadable
 from taskbus.model.imports import DateOrder
 
 YEAR_LAST = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d/])")
@@ -31,15 +29,6 @@ class _Words(parser.parserinfo):  # type: ignore[misc]
 
 
 _parse = parser.parser(_Words(dayfirst=False)).parse
-
-
-def zone_named(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise unreadable(
-            f"There is no time zone {quoted(name)}. Name one like America/Mexico_City."
-        ) from None
 
 
 def possible_dates(written: re.Match[str], order: DateOrder | None) -> set[date]:
@@ -84,7 +73,6 @@ def _written(cell: str, order: DateOrder | None) -> datetime:
 
 
 def moment(cell: str, order: DateOrder | None, zone: tzinfo) -> datetime:
-
     found = _written(cell.strip(), order)
     if found.tzinfo is None:
         found = found.replace(tzinfo=zone)
