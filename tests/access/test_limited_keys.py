@@ -1,4 +1,6 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import pytest
 
@@ -61,6 +63,32 @@ def test_of_a_task_that_spans_branches_only_the_own_segments_are_reached(bus, no
     assert ids(north.every("/tasks")) == ["n"]
     assert north.claim("ana", "both~1")["taskId"] == north.segment("both~1")["taskId"] == "both"
     assert limited(bus, branches=["south", "north"]).get("/batches/b")["total"] == 1
+
+
+def test_results_hold_only_the_families_in_reach(bus, north):
+    bus.put("/queues/Q")
+    bus.task("both", queue="q", segments=[{"branch": "north"}, {"branch": "south"}])
+    while held := bus.next("ana"):
+        bus.complete(held, "yes")
+
+    def exported(key):
+        lines = key.http.get("/export", params={"format": "jsonl"}).text.splitlines()
+        return ids(map(json.loads, lines), "segmentId")
+
+    assert exported(north) == ["n", "both~1"]
+    assert exported(limited(bus, queues=["q"])) == ["both~1", "both~2"]
+    assert exported(limited(bus, branches=[None])) == ["anywhere"]
+    assert sorted(ids(north.get("/aggregation")["items"], "segmentId")) == ["both~1", "n"]
+
+
+def test_the_feed_holds_only_the_tasks_in_reach(bus, north):
+    assert ids(north.every("/events", limit=1)) == ["n", "n"]
+    with north.http.stream("GET", "/events", headers={"Accept": "text/event-stream"}) as stream:
+        events = (json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: "))
+        assert ids(islice(events, 2)) == ["n", "n"]
+        bus.task("later-south", branch="south")
+        bus.task("later-north", branch="north")
+        assert next(events)["taskId"] == "later-north"
 
 
 def test_null_adds_work_with_no_branch(bus, north):

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, case, or_, select
 
+from taskbus.engine.calls import Reach
+from taskbus.ledger.reach import has_family
 from taskbus.ledger.tables import CHECK, DELETED, OWN_SEGMENT, task, task_segment
 from taskbus.ledger.task_lists import conditions
 from taskbus.model.statuses import TaskStatus
@@ -93,11 +95,17 @@ def _status(members: list[Member], answers: list[Member]) -> TaskStatus:
 
 
 def read_families(
-    connection: Connection, workspace: str, wanted: TaskFilter, unfinished_at: datetime | None = None
+    connection: Connection,
+    workspace: str,
+    wanted: TaskFilter,
+    reach: Reach | None,
+    unfinished_at: datetime | None = None,
 ) -> Iterator[Family]:
     """`unfinished_at` leaves out tasks that had finished before then."""
     with connection.execute(_query(workspace, wanted, unfinished_at)) as rows:
         for _, group in groupby(map(Member._make, rows), itemgetter(0, 1)):
             members = list(group)
+            if reach and not has_family(reach, members[0].queue, members[0].branch):
+                continue
             answers = [member for member in members if member.status == "completed"]
             yield Family(members[0], members, answers, _status(members, answers))

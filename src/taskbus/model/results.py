@@ -1,13 +1,13 @@
-"""What an export is asked for, and what it says about itself."""
+"""What an export is asked for, and the headers in which it counts its rows."""
 
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta
 
-from taskbus.model.aggregation import AggregationQuery, Selection
-from taskbus.model.errors import Code, invalid
+from taskbus.model.aggregation import Selection
+from taskbus.model.errors import invalid
 from taskbus.model.times import zone_named
 
 Format = Literal["csv", "xlsx", "jsonl"]
@@ -48,20 +48,3 @@ class ExportQuery(Selection):
             raise invalid("day", "must be between the years 1971 and 9998")
         start = datetime.combine(self.day, time(), zone)
         return start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC)
-
-
-class Job(Struct):
-    """What a child process is to do: the export if there is one, else the aggregation."""
-
-    database_url: str
-    workspace: str
-    export: ExportQuery | None = None
-    aggregation: AggregationQuery = field(default_factory=AggregationQuery)
-
-
-class Preamble(Struct):
-    """The child's first line. Unless it is a refusal, the reply's body follows."""
-
-    rows: int = 0
-    unfinished: int = 0
-    refusal: tuple[Code, str] | None = None

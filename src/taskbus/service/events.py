@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 from taskbus.engine.verbs.access import Admit
 from taskbus.ledger.events import RecordedEvent, last_position, read_events
+from taskbus.ledger.reach import reached_uids
 from taskbus.model.base import Position
 from taskbus.model.cursors import read_cursor, write_cursor
 from taskbus.model.errors import TaskbusError, invalid
@@ -35,12 +36,20 @@ async def starting_position(call: Call, query: EventQuery, last_event_id: str | 
     return given[0] if given else last if query.start == "now" else 0
 
 
+async def _read_on(call: Call, after: int, limit: int) -> tuple[list[RecordedEvent], int, bool]:
+    """The next events that the caller may see, the position that was read to, and whether more follow."""
+    ledger, workspace = call.backends.ledger, call.principal.workspace
+    events, has_more = await ledger.run(read_events, workspace, after, limit)
+    position = events[-1].position if events else after
+    if events and (reach := call.principal.credential.reach):
+        uids = await ledger.run(reached_uids, workspace, {each.task_uid for each in events}, reach)
+        events = [each for each in events if each.task_uid in uids]
+    return events, position, has_more
+
+
 async def page_of_events(call: Call, query: EventQuery) -> EventPage:
-    after = await starting_position(call, query)
-    events, has_more = await call.backends.ledger.run(
-        read_events, call.principal.workspace, after, query.limit
-    )
-    cursor = cursor_after(events[-1].position if events else after)
+    events, position, has_more = await _read_on(call, await starting_position(call, query), query.limit)
+    cursor = cursor_after(position)
     return EventPage([recorded.event for recorded in events], cursor if has_more else None, cursor)
 
 
@@ -51,15 +60,13 @@ async def follow_events(call: Call, after: int) -> AsyncIterator[list[RecordedEv
     spoke_at = time.monotonic()
     try:
         while not (has_left.done() or backends.stopping.is_set()):
-            events, has_more = await backends.ledger.run(
-                read_events, call.principal.workspace, after, _STREAM_PAGE
-            )
+            events, after, has_more = await _read_on(call, after, _STREAM_PAGE)
             # After the read, so that nothing which happened after a revocation is shown.
             await call.run_aside(Admit())
             if time.time() >= call.principal.expires_at:
                 return
             if events or time.monotonic() - spoke_at > _HEARTBEAT_SECONDS:
-                after, spoke_at = events[-1].position if events else after, time.monotonic()
+                spoke_at = time.monotonic()
                 yield events
             if not has_more:
                 await asyncio.sleep(_POLL_SECONDS)

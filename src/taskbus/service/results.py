@@ -5,14 +5,15 @@ from collections.abc import AsyncIterator
 from taskbus.ledger.results import ledger_url
 from taskbus.model.aggregation import AggregationQuery
 from taskbus.model.errors import invalid
-from taskbus.model.results import ExportQuery, Job, Preamble
+from taskbus.model.results import ExportQuery
 from taskbus.service.context import Call
 from taskbus.service.ledger_reads import read_ledger
+from taskbus.service.results_messages import Job, Preamble
 from taskbus.service.results_process import start_job
 
 
 async def _job(call: Call) -> Job:
-    return Job(await read_ledger(call, ledger_url), call.principal.workspace)
+    return Job(await read_ledger(call, ledger_url), call.principal.workspace, call.principal.credential.reach)
 
 
 async def start_export(call: Call, query: ExportQuery) -> tuple[Preamble, AsyncIterator[bytes]]:

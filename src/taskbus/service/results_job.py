@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Any
 import msgspec
 from msgspec import Raw
 
+from taskbus.engine.calls import Reach
 from taskbus.files.writing.columns import Columns, Row
 from taskbus.files.writing.delimited import write_csv
 from taskbus.files.writing.json_lines import write_json_lines
@@ -23,8 +24,9 @@ from taskbus.ledger.database import Ledger
 from taskbus.ledger.results import Family, read_families
 from taskbus.model.aggregation import Aggregation, AggregationQuery, FamilyEstimate
 from taskbus.model.errors import TaskbusError
-from taskbus.model.results import ExportQuery, Job, Preamble
+from taskbus.model.results import ExportQuery
 from taskbus.model.tasks import TaskFilter
+from taskbus.service.results_messages import Job, Preamble
 from taskbus.service.results_rows import LAYOUTS
 
 if TYPE_CHECKING:
@@ -47,8 +49,8 @@ class _Aggregating:
     def __init__(self, query: AggregationQuery, spool: Spool) -> None:
         self._query, self._spool, self._votes = query, spool, _new_votes(query.field)
 
-    def read(self, connection: Any, workspace: str, wanted: TaskFilter) -> None:
-        for family in read_families(connection, workspace, wanted):
+    def read(self, connection: Any, workspace: str, wanted: TaskFilter, reach: Reach | None) -> None:
+        for family in read_families(connection, workspace, wanted, reach):
             if _vote(self._votes, family) is not None:
                 self._spool.add((family.original.task_id, family.original.segment_id))
 
@@ -91,12 +93,12 @@ class _Exporting:
             fixed, payloads = (*fixed, "confidence"), (*payloads, "estimate")
         self._columns, self._has_columns = Columns(fixed, payloads), query.format != "jsonl"
 
-    def read(self, connection: Any, workspace: str, wanted: TaskFilter) -> None:
+    def read(self, connection: Any, workspace: str, wanted: TaskFilter, reach: Reach | None) -> None:
         period, unfinished_at = self._query.period(), None
         # Workers are judged on all their answers, not on one day's.
         if period and not self._votes:
             unfinished_at, wanted.created_before = period
-        for family in read_families(connection, workspace, wanted, unfinished_at):
+        for family in read_families(connection, workspace, wanted, reach, unfinished_at):
             number = _vote(self._votes, family) if self._votes else None
             for moment, (cells, payloads) in self._layout.rows(family):
                 if period is None or period[0] <= moment < period[1]:
@@ -143,7 +145,7 @@ def _run(job: Job, spool: Spool, out: IO[bytes]) -> None:
     selection, ledger = job.export or job.aggregation, Ledger(job.database_url)
     try:
         wanted = TaskFilter(queue=selection.queue, batch_id=selection.batch_id)
-        asyncio.run(ledger.run(work.read, job.workspace, wanted))
+        asyncio.run(ledger.run(work.read, job.workspace, wanted, job.reach))
         preamble = work.prepare()
     except TaskbusError as error:
         _send(out, Preamble(refusal=(error.code, error.detail)))

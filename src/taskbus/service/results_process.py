@@ -11,8 +11,8 @@ from contextlib import suppress
 import msgspec
 
 from taskbus.model.errors import TaskbusError
-from taskbus.model.results import Job, Preamble
 from taskbus.service.context import Call
+from taskbus.service.results_messages import Job, Preamble
 
 MOST_AT_ONCE = 4
 

@@ -2,7 +2,7 @@ from collections.abc import AsyncIterator
 
 import msgspec
 
-from taskbus.api.route import SUPERVISORS, Content, Route
+from taskbus.api.route import BY_BOTH, SUPERVISORS, Content, Route
 from taskbus.ledger.events import RecordedEvent
 from taskbus.model.sinks import EventPage, EventQuery
 from taskbus.service import events
@@ -43,5 +43,6 @@ ROUTES = [
         "Read or follow the workspace's events, oldest first",
         "With `Accept: text/event-stream` they come as Server-Sent Events, resuming from `Last-Event-ID`.",
         media_types=[_EVENT_STREAM],
+        narrows=BY_BOTH,
     )
 ]

@@ -1,4 +1,4 @@
-from taskbus.api.route import SUPERVISORS, Content, Route
+from taskbus.api.route import BY_BOTH, SUPERVISORS, Content, Route
 from taskbus.model.aggregation import Aggregation, AggregationQuery
 from taskbus.model.results import MEDIA_TYPES, ROWS_HEADER, UNFINISHED_HEADER, ExportQuery
 from taskbus.service import results
@@ -32,6 +32,7 @@ ROUTES = [
         "The headers `Taskbus-Rows` and `Taskbus-Unfinished` count the rows. "
         "A failure after them breaks the connection.",
         refusals=["too_large"],
+        narrows=BY_BOTH,
         media_types=list(MEDIA_TYPES.values()),
     ),
     Route(
@@ -42,5 +43,6 @@ ROUTES = [
         "Estimate answers and workers' reliability by Dawid-Skene",
         "For categorical answers. It changes nothing: `finalResult` stays the majority's.",
         refusals=["too_large"],
+        narrows=BY_BOTH,
     ),
 ]

@@ -1,0 +1,26 @@
+"""What passes between results_process.py and its child."""
+
+from msgspec import Struct, field
+
+from taskbus.engine.calls import Reach
+from taskbus.model.aggregation import AggregationQuery
+from taskbus.model.errors import Code
+from taskbus.model.results import ExportQuery
+
+
+class Job(Struct):
+    """What a child process is to do: the export if there is one, else the aggregation."""
+
+    database_url: str
+    workspace: str
+    reach: Reach | None
+    export: ExportQuery | None = None
+    aggregation: AggregationQuery = field(default_factory=AggregationQuery)
+
+
+class Preamble(Struct):
+    """The child's first line. Unless it is a refusal, the reply's body follows."""
+
+    rows: int = 0
+    unfinished: int = 0
+    refusal: tuple[Code, str] | None = None
