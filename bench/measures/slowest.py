@@ -48,15 +48,19 @@ class Probe:
         self.watch(case, lambda: self.send(method, path, body))
 
 
-_BANS = limits.TASK_BANS // limits.TASK_SEGMENTS
-_ROLES = limits.TASK_ROUTED_ROLES // limits.TASK_SEGMENTS
+def _spread_over(routings: int) -> dict[str, Any]:
+    """1,000 segments, with as many bans and then as many roles as the limits leave."""
+    names = limits.TASK_ROUTED_NAMES // routings
+    bans = min(limits.TASK_BANS // limits.TASK_SEGMENTS, names - 1)
+    roles = min(names - bans, limits.SEGMENT_ROLES)
+    numbers = (number % routings for number in range(limits.TASK_SEGMENTS))
+    segments = [{"roles": _names(f"r{number}", roles), "scoreAbove": number} for number in numbers]
+    return {"workerBanList": _names("w", bans), "segments": segments}
+
+
 _PACKAGE = "x" * (limits.PAYLOAD_BYTES - 2)
 _WORST_TASKS: dict[str, dict[str, Any]] = {
-    "1,000 segments with the most bans": {"workerBanList": _names("w", _BANS), "segments": [{}] * 1000},
-    "1,000 routings with the most bans and roles": {
-        "workerBanList": _names("w", limits.TASK_ROUTED_BANS // limits.TASK_SEGMENTS),
-        "segments": [{"roles": _names(f"r{number}", _ROLES), "scoreAbove": number} for number in range(1000)],
-    },
+    **{f"1,000 segments, routings: {count:,}": _spread_over(count) for count in (1, 366, 1000)},
     "19 families of 51": {
         "workerBanList": _names("w", limits.TASK_BANS // 38),
         "clones": {"count": 50, "scoreAbove": 1},

@@ -123,17 +123,17 @@ def test_limits_on_products(bus):
     def refused(named, segments):
         assert_problem(bus.http.post("/tasks", json={"roles": ["a"], "segments": segments}), "invalid", named)
 
-    banning = [{"workerBanList": names(1000)}] * 10
+    banning = [{"workerBanList": names(1000)}] * 5
     refused("workerBanList", [*banning, {"workerBanList": ["extra"]}])
     bus.task("bans", segments=banning)
 
-    routed = [{"roles": [f"own{number}", *names(19)]} for number in range(100)]
+    routed = [{"roles": [f"own{number}", *names(21)]} for number in range(100)]
     refused("roles", [*routed, {"roles": ["extra"]}])
     bus.task("roles", segments=routed)
 
     pairs = [{"workerBanList": names(1000), "scoreAbove": number} for number in range(2)]
-    refused("pairs", [*pairs, {"workerBanList": ["extra"]}])
-    bus.task("pairs", segments=pairs)
+    refused("banned workers", [*pairs, {"workerBanList": names(198)}])
+    bus.task("pairs", segments=[*pairs, {"workerBanList": names(197)}])
 
 
 def test_the_json_of_one_task(bus):
@@ -148,7 +148,7 @@ def test_a_long_ban_list_is_not_repeated_for_each_clone(bus):
     bus.task("small", workerBanList=bans, clones={"count": 1})
     assert [each["workerBanList"] for each in bus.get("/tasks/small")["segments"]] == [bans, bans]
 
-    bus.task("large", workerBanList=bans, clones={"count": 50}, segments=[{}] * 10)
+    bus.task("large", workerBanList=bans, clones={"count": 50}, segments=[{}] * 5)
     reply = bus.http.get("/tasks/large")
     assert len(reply.content) < 4 * MIB
     assert reply.json()["payloadsOmitted"]

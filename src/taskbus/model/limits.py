@@ -42,9 +42,8 @@ WORKER_CAPACITY = 100
 PRIOR_ANSWERS = 10
 
 # Products of the above. Each bounds the index writes that one call can cause.
-TASK_BANS = 10_000
-TASK_ROUTED_ROLES = 2000
-TASK_ROUTED_BANS = 2000
+TASK_BANS = 5000
+TASK_ROUTED_NAMES = 2200
 OPEN_ROUTINGS = 10_000
 TASK_BYTES = 4 * MIB
 

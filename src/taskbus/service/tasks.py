@@ -122,8 +122,9 @@ async def patch_task(call: Call, task_id: str, body: TaskPatch) -> Task:
     if body.queue is not msgspec.UNSET:
         queue = DEFAULT_QUEUE if body.queue is None else name_key(body.queue, "queue")
     edit = await note_same_package(call, edits.segment_edit(body), verbs.ReadTask(task_id))
-    verb = verbs.EditTask(task_id, queue, edits.task_change(body), edit)
-    return await shown_task(call, await call.run(verb))
+    await call.run(verbs.EditTask(task_id, queue, edits.task_change(body), edit))
+    # In a step of its own: for the largest tasks, the two together would hold Redis too long.
+    return await shown_task(call, await call.run_aside(verbs.ReadTask(task_id)))
 
 
 async def cancel_task(call: Call, task_id: str) -> Task:

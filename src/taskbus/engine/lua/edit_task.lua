@@ -8,7 +8,6 @@ local schedules = require('lib.schedules')
 local step = require('lib.step')
 local store = require('lib.store')
 local taskState = require('lib.task_state')
-local views = require('lib.views')
 
 return function(request)
   local task = store.getTask(request.taskId)
@@ -23,5 +22,4 @@ return function(request)
 
   edits.finish(families, request.edit)
   schedules.apply(task)
-  return views.task(task)
 end

@@ -27,8 +27,8 @@ class ReadTask(Verb[TaskView | RetiredTask]):
     task_id: str
 
 
-class EditTask(Verb[TaskView]):
-    file, answer = "edit_task", TaskView
+class EditTask(Verb[None]):
+    file, answer = "edit_task", None
     task_id: str
     queue: str | None
     change: Change

@@ -45,28 +45,24 @@ end
 
 -- `rerouted` says that members may be entering lanes that do not exist yet.
 function admission.check(families, rerouted)
-  local lastFamilyIn, roles, bannedIn, routedBans = {}, 0, {}, 0
+  local lastFamilyIn, bannedIn, routedNames = {}, {}, 0
   for _, family in ipairs(families) do
     local routings = 0
     for _, member in ipairs(family.members) do
       local name = lanes.nameOf(member)
-      if not lastFamilyIn[name] and rerouted then
-        roles = roles + #lanes.parse(name).roles
-        if roles > limits.TASK_ROUTED_ROLES then
-          step.refuse('invalid', "`roles`: a task's distinct routings may name at most " .. limits.TASK_ROUTED_ROLES
-            .. ' roles between them; split the task')
-        end
-        admitRouting(name)
+      if not lastFamilyIn[name] then
+        routedNames = routedNames + #lanes.parse(name).roles
+        if rerouted then admitRouting(name) end
       end
       if lastFamilyIn[name] ~= family then
         lastFamilyIn[name], routings = family, routings + 1
-        if family.bans then routedBans = routedBans + countNew(bannedIn, name, family.bans) end
+        if family.bans then routedNames = routedNames + countNew(bannedIn, name, family.bans) end
       end
     end
     weighBans(family, routings)
-    if routedBans > limits.TASK_ROUTED_BANS then
-      step.refuse('invalid', "`workerBanList`: a task may have at most " .. limits.TASK_ROUTED_BANS
-        .. ' different pairs of a banned worker and a routing; split the task')
+    if routedNames > limits.TASK_ROUTED_NAMES then
+      step.refuse('invalid', "`roles` and `workerBanList`: a task's distinct routings may name at most "
+        .. limits.TASK_ROUTED_NAMES .. ' roles and banned workers between them; split the task')
     end
   end
 end

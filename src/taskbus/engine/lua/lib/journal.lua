@@ -37,14 +37,15 @@ end
 
 -- With no family, the payload is one that the task's segments inherit.
 function journal.payload(task, family, field, text)
-  payloads[#payloads + 1] = '\148' .. cmsgpack.pack(task.uid, family and family.id, field, text)
+  local count = #payloads
+  payloads[count + 1], payloads[count + 2] = '\148' .. cmsgpack.pack(task.uid, family and family.id, field), cmsgpack.pack(text)
 end
 
 -- A step with no event, such as a heartbeat, changed nothing that the ledger keeps.
 function journal.commit()
   if not events[1] then return end
   redis.call('XADD', step.keys.journal, '*', 'step', '\151' .. cmsgpack.pack(step.micros, step.nonce)
-    .. packed.array(events) .. packed.array(tasks, 3) .. packed.array(families, 3) .. packed.array(payloads)
+    .. packed.array(events) .. packed.array(tasks, 3) .. packed.array(families, 3) .. packed.array(payloads, 2)
     .. packed.array(profiles))
 end
 

@@ -1,6 +1,7 @@
 -- A lane holds the queued families of one routing: queue, roles, branch and scoreAbove.
 -- `heads` orders the non-empty lanes, and a door lists those of one role and branch.
 local limits = require('shared.limits')
+local lists = require('lib.lists')
 local memo = require('lib.memo')
 local queues = require('lib.queues')
 local step = require('lib.step')
@@ -71,35 +72,51 @@ function lanes.head(name)
   return head[1], head[2]
 end
 
-local function open(lane)
+-- `doors` notes for each door whether it is sure to have a lane.
+local function open(lane, doors)
   for _, role in ipairs(lane.roles) do
     local door = lanes.door(role, lane.branch)
     redis.call('ZADD', step.keys.door .. door, lane.scoreAbove or '-inf', lane.name)
-    redis.call('SADD', step.keys.doors, door)
+    doors[door] = true
   end
 end
 
-local function close(lane)
+local function close(lane, doors)
   for _, role in ipairs(lane.roles) do
     local door = lanes.door(role, lane.branch)
     redis.call('ZREM', step.keys.door .. door, lane.name)
-    if redis.call('EXISTS', step.keys.door .. door) == 0 then redis.call('SREM', step.keys.doors, door) end
+    doors[door] = doors[door] or false
   end
+end
+
+local function listDoors(doors)
+  local used, emptied = {}, {}
+  for door, isUsed in pairs(doors) do
+    if isUsed then
+      used[#used + 1] = door
+    elseif redis.call('EXISTS', step.keys.door .. door) == 0 then
+      emptied[#emptied + 1] = door
+    end
+  end
+  lists.tell('SADD', step.keys.doors, used)
+  lists.tell('SREM', step.keys.doors, emptied)
 end
 
 -- Brings `heads` and the doors up to date with the lanes that changed.
 function lanes.commit()
+  local doors = {}
   for name in pairs(changed) do
     local lane = lanes.parse(name)
     local _, head = lanes.head(name)
     changed[name] = nil
     if head then
       local rank = lanes.rank(queues.find(lane.queue).priority, head)
-      if redis.call('ZADD', step.keys.heads, rank, name) == 1 then open(lane) end
+      if redis.call('ZADD', step.keys.heads, rank, name) == 1 then open(lane, doors) end
     elseif redis.call('ZREM', step.keys.heads, name) == 1 then
-      close(lane)
+      close(lane, doors)
     end
   end
+  if next(doors) then listDoors(doors) end
 end
 
 -- The lanes of one queue, with their ranks. OPEN_ROUTINGS bounds the cost.
