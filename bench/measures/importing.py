@@ -6,20 +6,19 @@ file is Windows-1252 with its only accent in the last row. Afterwards the queue 
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from bench.figures import BenchError, print_table
+from bench.processes import peak_megabytes
 from bench.subject import Subject, running_taskbus
 
 ROWS, QUICK_ROWS = 1_000_000, 20_000
-# ru_maxrss is in bytes on macOS, and in KiB elsewhere.
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def write_invoices(path: Path, rows: int) -> None:
@@ -32,16 +31,24 @@ def write_invoices(path: Path, rows: int) -> None:
             )
 
 
-def _import(taskbus: Subject, path: Path) -> tuple[dict[str, int], float, int]:
-    """The counts, the seconds and the peak bytes."""
+def _import(taskbus: Subject, path: Path) -> tuple[dict[str, int], float, float]:
+    """The counts, the seconds and the peak megabytes. `ru_maxrss` would start from this process's size."""
     command = [sys.executable, "-m", "taskbus", "import", "tasks", str(path), "--json"]
-    started = time.monotonic()
-    with subprocess.Popen(command, env=taskbus.environment, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    started, peak = time.monotonic(), 0.0
+    with (
+        tempfile.TemporaryFile() as report,
+        subprocess.Popen(command, env=taskbus.environment, stdout=report) as process,
+    ):
+        while process.poll() is None:
+            # It may end while it is being read.
+            with suppress(OSError, IndexError):
+                peak = peak_megabytes(process.pid)
+            time.sleep(0.05)
+        report.seek(0)
+        output = report.read()
+    if process.returncode:
         raise BenchError(f"The import failed: {output[:300]!r}")
-    return json.loads(output)["counts"], time.monotonic() - started, usage.ru_maxrss * _RSS_UNIT
+    return json.loads(output)["counts"], time.monotonic() - started, peak
 
 
 def run(options: Namespace) -> None:
@@ -53,7 +60,7 @@ def run(options: Namespace) -> None:
             queued = taskbus.count("queued")
             if not queued == counts["valid"] == rows:
                 raise BenchError(f"{rows:,} rows gave {queued:,} tasks: {counts}")
-            figures = (rows, path.stat().st_size / 1e6, rows / seconds, peak / 1e6)
+            figures = (rows, path.stat().st_size / 1e6, rows / seconds, peak)
             table.append([name, *(f"{figure:,.0f}" for figure in figures)])
             taskbus.settle()
     print_table(["Run", "Rows", "File, MB", "Rows/s", "Peak memory, MB"], table)
