@@ -5,10 +5,13 @@ import signal
 import subprocess
 import sys
 
+from redis.exceptions import ResponseError
+
 from taskbus.duties.relay import relay_journal
 from taskbus.duties.turns import Turn
 from taskbus.engine.engine import Engine
 from taskbus.engine.journal import read_steps
+from taskbus.engine.verbs.assignments import Complete, Next, Ticket
 from taskbus.engine.verbs.relay import Trim
 from taskbus.ledger.recording import record_steps
 from taskbus.model.limits import MIB
@@ -121,3 +124,25 @@ async def test_a_turn_has_one_holder_and_passes_on_when_it_lapses(idle_bus):
     idle_bus.redis.pexpire(idle_bus.redis_key("turns", "relay"), 0)
     assert [await asks(holder) for holder in "ba"] == [True, False]
     await engine.close()
+
+
+def test_a_fault_in_a_shared_step_leaves_an_entry_that_the_ledger_takes(idle_bus, books):
+    for name in ("ana", "bo"):
+        idle_bus.worker(name)
+        idle_bus.task(name)
+    idle_bus.task("damaged")
+
+    async def complete_together(engine):
+        verbs = []
+        for name in ("ana", "bo"):
+            held = await engine.run(idle_bus.workspace, Next(name))
+            ticket = Ticket(held.uid, name, name, name, held.hold)
+            verbs.append(Complete(ticket, "1", "digest", next=name == "bo"))
+        idle_bus.redis.hdel(idle_bus.redis_key("families"), "damaged")
+        calls = (engine.run(idle_bus.workspace, verb) for verb in verbs)
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    assert isinstance(with_engine(idle_bus.service.redis_url, complete_together)[1], ResponseError)
+    books.relay()
+    statuses = {row.segment_id: row.status for row in books.rows("task_segment")}
+    assert statuses == {"ana": "completed", "bo": "completed", "damaged": "queued"}

@@ -24,6 +24,11 @@ local ARGUMENTS_PER_CALL = 4
 local readCaller = memo(5000, cmsgpack.unpack)
 local hasChanges, admittedKey
 
+local function saveRecords()
+  store.commit()
+  lanes.commit()
+end
+
 local function perform(verb, request)
   local caller = step.caller
   local fault = caller ~= admittedKey and callers.fault(caller)
@@ -35,8 +40,7 @@ local function perform(verb, request)
   end
 
   local outcome = verb(cmsgpack.unpack(request))
-  store.commit()
-  lanes.commit()
+  saveRecords()
   handOff.commit()
   hasChanges = true
 
@@ -71,6 +75,8 @@ return function(verb, prefix, arguments)
   -- Even a fault in one call must not leave the calls before it half saved.
   local succeeded, replies = pcall(performAll, verb, arguments)
   if hasChanges then
+    -- What the faulty call had changed is in the journal entry and the gathered writes already.
+    if not succeeded then pcall(saveRecords) end
     holds.commit()
     queues.commit()
     writes.commit()
