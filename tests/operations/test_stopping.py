@@ -122,6 +122,21 @@ def test_a_torn_last_write_does_not_block_the_start(folder):
                 assert store.get("kept") == b"yes"
 
 
+@pytest.mark.parametrize("cut", [1, 14, 20, 45])
+def test_half_a_step_is_not_applied_by_a_later_start(folder, cut):
+    step = "redis.call('SET', KEYS[1], ARGV[1]) redis.call('SET', KEYS[2], ARGV[1])"
+    posing = "*1\r\n$5\r\nMULTI\r\n*1\r\n$4\r\nEXEC\r\n"
+    with embedded_redis(folder) as url, redis.Redis.from_url(url, protocol=2) as store:
+        store.set("before", posing[:15])
+        store.eval(step, 2, "torn1", "torn2", posing)
+    (file,) = folder.glob("appendonlydir/*.incr.aof")
+    os.truncate(file, file.stat().st_size - cut)
+    with embedded_redis(folder) as url, redis.Redis.from_url(url, protocol=2) as store:
+        store.eval(step, 2, "after1", "after2", "x")
+    with embedded_redis(folder) as url, redis.Redis.from_url(url, protocol=2) as store:
+        assert sorted(store.keys()) == [b"after1", b"after2", b"before"]
+
+
 def test_damage_before_the_last_write_is_not_cut_away(folder):
     with embedded_redis(folder) as url, redis.Redis.from_url(url, protocol=2) as store:
         store.set("kept", "yes")

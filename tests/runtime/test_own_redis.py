@@ -42,6 +42,17 @@ def test_each_setting_that_would_lose_work_is_named(folder, store):
     assert store.client.dbsize() == 0
 
 
+def test_the_file_is_rewritten_once_after_each_start_of_the_server(admin, store):
+    def rewrites():
+        info = store.client.info("persistence")
+        return not info["aof_rewrite_in_progress"] and info["aof_rewrites"]
+
+    eventually(rewrites)
+    store.stop()
+    store.start()
+    assert eventually(rewrites) == 1
+
+
 def test_a_server_that_hides_its_settings_must_be_trusted(folder, store):
     store.client.execute_command("ACL", "SETUSER", "default", "-config")
     assert "--trust-redis" in refusal(folder, "serve", "--redis-url", store.url, "--port", 0)

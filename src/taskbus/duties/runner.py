@@ -13,6 +13,7 @@ from taskbus.duties.reviews import finish_reviews
 from taskbus.duties.sinks import deliver_in_turn
 from taskbus.duties.timers import sweep_timers
 from taskbus.duties.turns import Turn
+from taskbus.engine.rewrites import rewrite_once
 from taskbus.engine.workspaces import registered_workspaces
 from taskbus.model.errors import TaskbusError
 from taskbus.model.sinks import SinkSettings
@@ -70,6 +71,10 @@ async def _attend(backends: Backends, workspace: str, holder: str) -> None:
     async with asyncio.TaskGroup() as group:
         for duty in _duties_of(backends, workspace, holder):
             group.create_task(repeat(duty))
+
+
+async def guard_append_only_files(backends: Backends) -> None:
+    await repeat(Duty("guarding the append-only file", partial(rewrite_once, backends.engine), 1))
 
 
 async def run_duties(backends: Backends, holder: str) -> None:

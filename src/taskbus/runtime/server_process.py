@@ -2,7 +2,6 @@
 
 import fcntl
 import logging
-import os
 import socket
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from taskbus.engine.torn_writes import cut_torn_write
 from taskbus.model.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ _LOG = "redis.log"
 _LONGEST_SOCKET_PATH = 100
 _PREDECESSOR_SECONDS = 60
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS, _STEADY_SECONDS = 0.05, 10.0, 10
-_BLOCK_BYTES = 65_536
 
 # The shell becomes the server, beside a child that stops it when our end of its standard input closes.
 # That happens however this process ends, SIGKILL included. The child signals its own process group, whose
@@ -70,20 +69,6 @@ def short_path(folder: Path) -> Iterator[Path]:
         yield link
 
 
-def _trim_unwritten_tail(file: Path) -> None:
-    """A power cut can leave zeros where the last write should be. That write was never acknowledged.
-    The server drops half a command by itself, but takes zeros for damage."""
-    with file.open("r+b") as stream:
-        size = end = stream.seek(0, os.SEEK_END)
-        while end:
-            start = stream.seek(max(0, end - _BLOCK_BYTES))
-            end = start + len(stream.read(end - start).rstrip(b"\0"))
-            if end > start:
-                break
-        if end < size:
-            stream.truncate(end)
-
-
 class _Server:
     def __init__(self, command: list[str], folder: Path, lock: IO[str], output: IO[str]) -> None:
         self._command, self._folder, self._lock, self._output = command, folder, lock, output
@@ -91,8 +76,7 @@ class _Server:
         self._process = self._spawn()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        for file in self._folder.glob("appendonlydir/*.incr.aof"):
-            _trim_unwritten_tail(file)
+        cut_torn_write(self._folder)
         # In a session of its own, so that Ctrl-C stops the service first and the server after it.
         return subprocess.Popen(
             self._command,
