@@ -17,6 +17,7 @@ from unittest.mock import patch
 
 import psycopg
 
+from devtools.processes import descendants
 from taskbus.runtime.programs import conda_program
 
 _RESTART_SECONDS = 60
@@ -91,7 +92,9 @@ class Postgres:
     def kill(self) -> None:
         """SIGKILL for the server and for each of its processes."""
         postmaster = int((self._data / "postmaster.pid").read_text().split()[0])
-        for pid in [postmaster, *self._ask("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")]:
+        # Stopped first: a backend forked meanwhile would outlive it, and block the next start.
+        os.kill(postmaster, signal.SIGSTOP)
+        for pid in [*descendants(postmaster), postmaster]:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 

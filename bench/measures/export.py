@@ -17,9 +17,9 @@ from sqlalchemy import String, cast, create_engine, update
 
 from bench.databases import DATABASES, taskbus_on
 from bench.figures import BenchError, p99, print_table
-from bench.processes import descendants, peak_megabytes
 from bench.subject import Subject, answer
 from devtools.ledger_filler import fill_ledger, finished_at
+from devtools.processes import descendants, peak_megabytes
 from taskbus.ledger.database import parse_url
 from taskbus.ledger.tables import task_segment
 

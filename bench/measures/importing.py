@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.figures import BenchError, print_table
-from bench.processes import peak_megabytes
 from bench.subject import Subject, running_taskbus
+from devtools.processes import peak_megabytes
 
 ROWS, QUICK_ROWS = 1_000_000, 20_000
 

@@ -14,8 +14,8 @@ from statistics import median
 from bench import steady
 from bench.connection import Connection
 from bench.figures import BenchError, print_table, verdict
-from bench.processes import descendants, program_name, resident_megabytes
 from bench.subject import Subject, running_taskbus
+from devtools.processes import descendants, program_name, resident_megabytes
 
 LIMIT_MEGABYTES = 200
 FLAT_GROWTH = 1.05

@@ -22,8 +22,8 @@ import uvloop
 
 from bench.connection import Connection
 from bench.figures import BenchError, p99, print_table
-from bench.processes import cpu_seconds, descendants, resident_megabytes
 from bench.subject import STALL_SECONDS, WORK_PACKAGE, Subject, running_taskbus, send_in_bulk
+from devtools.processes import cpu_seconds, descendants, resident_megabytes
 from taskbus.engine import keys
 from taskbus.model.access import DEFAULT_WORKSPACE
 
