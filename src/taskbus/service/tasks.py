@@ -102,14 +102,26 @@ async def check_tasks(call: Call, body: BulkTasks) -> TaskOutcomes:
 async def _in_slices(
     body: BulkTasks, create: Callable[[list[TaskPlan]], Awaitable[list[verbs.Creation]]]
 ) -> TaskOutcomes:
+    """Each slice is planned while Redis runs the one before, and is sent only after it."""
     outcomes: dict[int, TaskOutcome] = {}
-    async for plans in _slices(body.tasks, outcomes):
-        creations = await create(list(plans.values()))
-        for index, creation in zip(plans, creations, strict=True):
+
+    async def send(plans: dict[int, TaskPlan]) -> None:
+        for index, creation in zip(plans, await create(list(plans.values())), strict=True):
             if creation.refusal:
                 outcomes[index] = _refused(creation.task_id, creation.refusal.error(), index)
             else:
                 outcomes[index] = TaskOutcome(creation.task_id, 201 if creation.is_new else 200)
+
+    async def plan_next() -> dict[int, TaskPlan] | None:
+        # Planning holds the loop, and the step needs a few of its turns to reach the socket.
+        for _ in range(3):
+            await asyncio.sleep(0)
+        return await anext(slices, None)
+
+    slices = _slices(body.tasks, outcomes)
+    plans = await anext(slices, None)
+    while plans is not None:
+        _, plans = await asyncio.gather(send(plans), plan_next())
     return TaskOutcomes([outcomes[index] for index in range(len(body.tasks))])
 
 
