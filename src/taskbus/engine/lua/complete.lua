@@ -9,7 +9,6 @@ local assignments = require('lib.assignments')
 local eligibility = require('lib.eligibility')
 local holds = require('lib.holds')
 local journal = require('lib.journal')
-local lanes = require('lib.lanes')
 local lists = require('lib.lists')
 local queues = require('lib.queues')
 local reach = require('lib.reach')
@@ -49,11 +48,8 @@ local function answer(member, given)
 end
 
 local function pushNext(member, wasHeld)
-  if not wasHeld then
-    -- Late work may have been back in its lane, where the push must not find it.
-    store.commit()
-    lanes.commit()
-  end
+  -- Late work may have been back in its lane, where the push must not find it.
+  if not wasHeld then store.commit() end
   store.touch(member.family)
   local given = assignments.push(workers.find(member.workerId))
   member.nextHold = given and given.hold

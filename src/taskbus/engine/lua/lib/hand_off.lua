@@ -45,7 +45,6 @@ local function serve(workerId)
       assignment = step.actFor(proxy, assignments.push, worker)
       if not assignment then break end
       store.commit()
-      lanes.commit()
       wasServed, waiters.reads = true, waiters.reads + READS_PER_HAND_OFF
     end
     handOff.answer(waiter, request, assignment)

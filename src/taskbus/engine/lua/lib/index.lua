@@ -28,6 +28,7 @@ end
 function index.commit()
   if exclusions then writes.commitScores(exclusions) end
   exclusions = nil
+  lanes.commit()
 end
 
 function index.entries(family)

@@ -24,11 +24,6 @@ local ARGUMENTS_PER_CALL = 4
 local readCaller = memo(5000, cmsgpack.unpack)
 local hasChanges, admittedKey
 
-local function saveRecords()
-  store.commit()
-  lanes.commit()
-end
-
 local function perform(verb, request)
   local caller = step.caller
   local fault = caller ~= admittedKey and callers.fault(caller)
@@ -40,7 +35,7 @@ local function perform(verb, request)
   end
 
   local outcome = verb(cmsgpack.unpack(request))
-  saveRecords()
+  store.commit()
   handOff.commit()
   hasChanges = true
 
@@ -76,7 +71,7 @@ return function(verb, prefix, arguments)
   local succeeded, replies = pcall(performAll, verb, arguments)
   if hasChanges then
     -- What the faulty call had changed is in the journal entry and the gathered writes already.
-    if not succeeded then pcall(saveRecords) end
+    if not succeeded then pcall(store.commit) end
     holds.commit()
     queues.commit()
     writes.commit()
